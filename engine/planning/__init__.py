@@ -1,0 +1,1 @@
+"""From words to a scene, and from a scene to a plan. Nothing here imports torch."""
