@@ -1,0 +1,1 @@
+"""Reading, shaping, writing and drawing waveforms."""

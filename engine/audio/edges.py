@@ -1,0 +1,17 @@
+"""The edges of a stretch of sound, placed to the sample: a quick attack and a short release."""
+
+from __future__ import annotations
+
+import numpy as np
+
+ATTACK = 0.005  # seconds
+RELEASE = 0.12  # seconds that a sound takes to die away after its end
+LAST_RELEASE = 0.05  # seconds before the end of the file, where there is no room to ring on
+
+
+def edge_gains(samples: range, start: float, end: float, length: int, rate: int) -> np.ndarray:
+    """The gain at each of `samples`, for a sound from `start` to `end` seconds in a take of `length` samples."""
+    times = np.arange(samples.start, samples.stop) / rate
+    last = (length - 1) / rate
+    ramps = (times - start) / ATTACK, (end + RELEASE - times) / RELEASE, (last - times) / min(LAST_RELEASE, last / 4)
+    return np.sin(np.minimum.reduce(ramps).clip(0, 1).astype(np.float32) * np.float32(np.pi / 2)) ** 2

@@ -1,0 +1,37 @@
+"""`cueline plan`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import sys
+from pathlib import Path
+
+from engine.cli.scene_options import add_scene_options, plan_from
+
+
+def add_command(commands: argparse._SubParsersAction) -> None:
+    parser = commands.add_parser("plan", help="show a scene's windows and captions, without making sound")
+    add_scene_options(parser)
+    parser.add_argument("--json", action="store_true", help="print the duration, events and windows as JSON")
+    parser.add_argument("-o", "--out", type=Path, metavar="FILE", help="also save the scene: .json .txt .csv .tsv .jams .vtt")
+    parser.set_defaults(run=_plan)
+
+
+def _plan(args: argparse.Namespace) -> None:
+    plan = plan_from(args)
+    if args.out:
+        plan.save(args.out)
+    for note in plan.notes:
+        print(_printable(note), file=sys.stderr)
+    if args.json:
+        print(json.dumps(plan.to_dict(), indent=2))
+        return
+    for window in plan.windows:
+        print(f"{window.start:9.3f} {window.end:9.3f}  {_printable(window.caption) or '(quiet)'}")
+
+
+def _printable(text: str) -> str:
+    """A file's text must not reach the terminal as control codes, nor in letters that it cannot show."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text)
+    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)

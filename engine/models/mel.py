@@ -1,0 +1,46 @@
+"""The mel spectrogram that the starter's codec and the reference encoder both start from."""
+
+from __future__ import annotations
+
+from functools import cache
+
+import torch
+from torch import Tensor
+from transformers.audio_utils import mel_filter_bank
+
+RATE = 32_000
+FFT = 1024
+HOP = 320
+BANDS = 128
+FLOOR = 3e-3  # added to magnitudes before the logarithm: noise at about -76 dBFS
+
+
+@cache
+def filters() -> Tensor:
+    """(bins, bands) triangles whose heights sum to one at each bin."""
+    return torch.from_numpy(mel_filter_bank(FFT // 2 + 1, BANDS, 0, RATE / 2, RATE, mel_scale="slaney")).float()
+
+
+def stft(wave: Tensor) -> Tensor:
+    """(frames, bins), with frame `i` centred on sample `i * HOP`."""
+    window = torch.hann_window(FFT, device=wave.device)
+    return torch.stft(wave, FFT, HOP, window=window, pad_mode="constant", return_complex=True).T
+
+
+def band_power(wave: Tensor) -> Tensor:
+    """(frames, bands) mean power in each band. Unrelated sounds add up in this form, which lets training mix them."""
+    bank = filters().to(wave.device)
+    return stft(wave).abs().square() @ (bank / bank.sum(0))
+
+
+def frame_power(power: Tensor) -> Tensor:
+    """The mean square of the samples under each frame, by Parseval's theorem for a Hann window."""
+    return power @ filters().sum(0).to(power) * 2 / (FFT * FFT * 3 / 8)
+
+
+def to_log(power: Tensor) -> Tensor:
+    return (power.sqrt() + FLOOR).log()
+
+
+def from_log(log_mel: Tensor) -> Tensor:
+    return (log_mel.exp() - FLOOR).clamp(min=0).square()

@@ -1,0 +1,70 @@
+"""From the starter's latents to a waveform, a block at a time, by fast Griffin-Lim."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.models import mel
+from engine.models.mel_codec import MelCodec
+
+ITERATIONS = 16
+MOMENTUM = 0.95
+REACH = 2  # frames on each side whose windows touch a sample
+LOOK_AHEAD = 12  # frames held back, so that the end of a block is solved knowing what follows
+
+
+class MelDecoder:
+    """Frames that touch samples already given out keep their phases, so blocks meet with no seam."""
+
+    def __init__(self, codec: MelCodec, seeds: Sequence[int]) -> None:
+        self._codec = codec
+        self._generator = torch.Generator().manual_seed(int(np.random.SeedSequence(seeds).generate_state(1)[0]))
+        self._settled = torch.zeros(REACH, mel.FFT // 2 + 1, dtype=torch.complex64)  # starts REACH frames before the next sample
+        self._waiting = torch.zeros(0, mel.BANDS)
+
+    def __call__(self, latents: Tensor, last: bool) -> np.ndarray:
+        power = torch.cat([self._waiting, self._codec.expand(latents, self._generator).cpu()])
+        end = len(self._settled) + len(power) - (0 if last else LOOK_AHEAD)
+        if not last and end < 3 * REACH:
+            self._waiting = power
+            return np.zeros((1, 0), np.float32)
+        spectrum = self._solve(torch.cat([power, power[-1:].expand(REACH, -1)]))
+        self._waiting = power[end + REACH - len(self._settled) :]
+        self._settled = spectrum[end - REACH : end + REACH].clone()
+        return _synthesise(spectrum)[None, REACH * mel.HOP : end * mel.HOP].numpy()
+
+    def _solve(self, power: Tensor) -> Tensor:
+        """A spectrum that a waveform can have and whose bands hold `power`, behind the settled frames."""
+        bank = mel.filters()
+        to_bands = bank / bank.sum(0)
+        magnitude = _spread(power)
+        phases = torch.rand(magnitude.shape, generator=self._generator) * 2 * torch.pi
+        spectrum = torch.cat([self._settled, torch.polar(magnitude, phases)])
+        free = spectrum[len(self._settled) :]
+        previous = torch.zeros_like(free)
+        for _ in range(ITERATIONS):
+            consistent = mel.stft(_synthesise(spectrum))[len(self._settled) :]
+            ahead = torch.view_as_real(consistent.sub(previous, alpha=MOMENTUM / (1 + MOMENTUM)))
+            previous = consistent
+            found = ahead[..., 0].square() + ahead[..., 1].square() + 1e-16
+            # Only each band's total is imposed, so the bins within it are free to form a tone or a noise.
+            gain = ((power / (found @ to_bands)) @ bank.T).sqrt()
+            torch.mul(ahead, gain[..., None], out=torch.view_as_real(free))
+        return spectrum
+
+
+def _spread(power: Tensor) -> Tensor:
+    """Magnitudes for every bin, sharpened by multiplicative updates until they give back the bands' power."""
+    bank = mel.filters()
+    bins = power @ bank.T
+    for _ in range(6):
+        bins *= (power / (bins @ (bank / bank.sum(0)) + 1e-16)) @ bank.T
+    return bins.sqrt()
+
+
+def _synthesise(spectrum: Tensor) -> Tensor:
+    return torch.istft(spectrum.T, mel.FFT, mel.HOP, window=torch.hann_window(mel.FFT))

@@ -1,0 +1,59 @@
+"""What a model supplies. All else is shared."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Protocol
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from engine.models.dit import Attend, Conditioning, DiT
+from engine.style.adapter import PromptAdapter
+
+# Takes the next latent frames and whether they are the last, and gives the (channels, samples) that became final.
+Decoder = Callable[[Tensor, bool], np.ndarray]
+
+
+class Model(Protocol):
+    name: str
+    terms: str  # one line on what its output may be used for
+    sounds: Sequence[str]  # what it was taught; empty for an open vocabulary
+    rate: int
+    channels: int
+    hop: int  # samples in a latent frame
+    longest_clip: int  # latent frames
+    steps: int
+    guidance: float
+    guided_between: tuple[float, float]  # noise levels: above them guidance overshoots, and below it is not worth a pass
+    needs_levelling: bool
+    layers: int
+    match: float
+    renoises: bool  # whether each step adds fresh noise, as a distilled model needs
+    text_tokens: int | None  # what it pads captions to
+    device: torch.device
+    dit: DiT
+    adapter: PromptAdapter | None
+
+    def sigmas(self, steps: int) -> list[float]:
+        """Noise levels from 1 down to 0, one more than `steps`."""
+
+    def clip_frames(self, seconds: float) -> tuple[int, int]:
+        """How many frames a clip takes with its headroom, and how many of those self-attention may read."""
+
+    def frames_to_decode(self, samples: int) -> int: ...
+
+    def encode_text(self, texts: Sequence[str]) -> list[Tensor]: ...
+
+    def duration_tokens(self, seconds: Tensor) -> Tensor: ...
+
+    def velocity(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor: ...
+
+    def encode(self, wave: Tensor) -> Tensor:
+        """Mono samples at `rate` to (frames, latent channels)."""
+
+    def decoder(self, seeds: Sequence[int]) -> Decoder: ...
+
+    def unknown(self, texts: Sequence[str]) -> dict[str, str]:
+        """Each text that is far from every sound that it knows, with the nearest."""

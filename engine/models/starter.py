@@ -1,0 +1,76 @@
+"""The starter: Cueline's own small model, which needs no account and no GPU."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from engine.models import mel
+from engine.models.mel_codec import STACK
+from engine.models.mel_decoder import MelDecoder
+from engine.models.minilm import MiniLM
+from engine.models.model import Decoder
+from engine.models.precision import fast_dtype, store_matrices_as
+from engine.models.starter_files import load_starter
+from engine.models.starter_network import LONGEST_CLIP
+from engine.models.vocabulary import Vocabulary
+from engine.style.adapter import PromptAdapter
+
+SHIPPED = Path(__file__).parents[2] / "assets" / "starter"
+SHIFT = 3.0  # of the schedule towards high noise, where what a sound is gets settled
+
+
+class Starter:
+    rate = mel.RATE
+    channels = 1
+    hop = mel.HOP * STACK
+    longest_clip = LONGEST_CLIP
+    steps = 12
+    guidance = 5.0
+    layers = 3
+    match = 0.45
+    renoises = False
+    text_tokens: int | None = None
+    guided_between = (0.45, 0.96)
+    needs_levelling = True
+
+    def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
+        network, card = load_starter(folder)
+        network.to(device).eval().requires_grad_(False)
+        store_matrices_as(network.dit, torch.float32 if exact else fast_dtype(device))
+        self.name = name
+        self.terms = card.terms
+        self.sounds: Sequence[str] = sorted(card.sounds)
+        self.dit = network.dit
+        self.adapter: PromptAdapter | None = network.adapter
+        self.velocity = network.velocity
+        self.duration_tokens = network.duration_tokens
+        self._codec = network.codec
+        self.device = device
+        self._text = MiniLM(device)
+        self.unknown = Vocabulary(card.sounds, self._text).unknown
+
+    def sigmas(self, steps: int) -> list[float]:
+        times = [1 - step / steps for step in range(steps + 1)]
+        return [SHIFT * time / (1 + (SHIFT - 1) * time) for time in times]
+
+    def clip_frames(self, seconds: float) -> tuple[int, int]:
+        frames = self.frames_to_decode(round(seconds * self.rate))
+        return frames, frames
+
+    def frames_to_decode(self, samples: int) -> int:
+        return -(-samples // self.hop)
+
+    def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
+        return self._text(texts)
+
+    def encode(self, wave: Tensor) -> Tensor:
+        power = mel.band_power(F.pad(wave, (0, -len(wave) % self.hop)))[:-1]
+        return self._codec.compress(power.to(self.device))
+
+    def decoder(self, seeds: Sequence[int]) -> Decoder:
+        return MelDecoder(self._codec, seeds)

@@ -1,0 +1,51 @@
+"""Every learnt part of the starter, as training and rendering both use it."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+
+from engine.models import mel, minilm
+from engine.models.dit import Attend, Conditioning, DiT, DiTConfig, fourier_features
+from engine.models.mel_codec import STACK, MelCodec
+from engine.style.adapter import PromptAdapter
+
+FRAME_RATE = mel.RATE // (mel.HOP * STACK)
+LONGEST_CLIP = 10 * FRAME_RATE
+DURATION_SCALE = 40.0  # seconds; puts the fastest Fourier feature near one cycle a second
+
+STARTER_SIZE = DiTConfig(
+    channels=128,
+    width=256,
+    depth=6,
+    heads=4,
+    hidden=640,
+    text_width=minilm.WIDTH,
+    memory_tokens=0,
+    rotary_width=32,
+    rotary_base=300.0,
+    fourier_features=64,
+    highest_frequency=50.0,
+)
+
+
+class StarterNetwork(nn.Module):
+    text_tokens: int | None = None
+
+    def __init__(self, config: DiTConfig) -> None:
+        super().__init__()
+        self.codec = MelCodec(config.channels)
+        self.dit = DiT(config)
+        self.duration = nn.Linear(config.fourier_features, config.text_width)
+        self.adapter = PromptAdapter(config.text_width, config.width)
+
+    def duration_tokens(self, seconds: Tensor) -> Tensor:
+        return self.duration(fourier_features(seconds / DURATION_SCALE, self.dit.config)).float()
+
+    def velocity(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor:
+        """Noise minus data. The answer for Gaussian latents is built in, so a small DiT learns only what departs from it."""
+        level = sigma.expand(len(given.settings))[given.setting_of_row[given.frame_rows], None]
+        deviation = self.codec.latent_deviations
+        spread = torch.hypot((1 - level) * deviation, level)
+        gaussian = (level - (1 - level) * deviation**2) / spread**2 * x
+        return gaussian + deviation / spread * self.dit(x / spread, sigma, given, attend_self, attend_text)

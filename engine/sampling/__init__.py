@@ -1,0 +1,1 @@
+"""From a plan to latents: one sampler loop, with timing control, long form and reference guidance around it."""

@@ -1,0 +1,75 @@
+"""One segment's denoiser: classifier-free guidance around a pass of the DiT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from engine.models.model import Model
+from engine.sampling.passes import Clip, Pass
+from engine.settings import Settings
+
+STEADY_SECONDS = 3.0  # swells shorter than this are a steady sound's own, and slower ones are drift
+
+
+class SegmentDenoiser:
+    """Its latents are the segment's frames, then any headroom, then any sub-latents. Quiet frames stay at zero."""
+
+    def __init__(
+        self,
+        model: Model,
+        settings: Settings,
+        frames: int,
+        clip: Clip | None,
+        no_words: Tensor,
+        draw: Callable[[int, int], Tensor],
+    ) -> None:
+        """`draw(step, count)` gives noise for `count` frames from the segment's start."""
+        self._guidance, self._guided, self._draw = settings.guidance or model.guidance, model.guided_between, draw
+        self._steady_frames = round(STEADY_SECONDS * model.rate / model.hop)
+        self._parts = clip.parts if clip else ()
+        self._captioned = self._uncaptioned = None
+        sounding: Sequence[int] = []
+        self._length = frames
+        if clip:
+            self._captioned = Pass(model, settings, clip)
+            sounding = [frame for part in clip.parts for frame in part.frames]
+            self._length += self._captioned.headroom
+        if clip and self._guidance != 1:
+            # Both passes take the style and the guides, since guidance would magnify them along with the words.
+            unsteered = [replace(part, words=no_words, records=None) for part in clip.parts]
+            self._uncaptioned = Pass(model, settings, replace(clip, words=no_words, parts=unsteered))
+        self._copied = list(sounding) if settings.timing == "sub-latents" else []  # they start from the base's noise
+        self._rows = torch.tensor([*sounding, *range(frames, self._length + len(self._copied))], dtype=torch.long)
+
+    def noise(self, step: int) -> Tensor:
+        noise = self._draw(step, self._length)
+        return torch.cat([noise, noise[self._copied]])
+
+    def guides_at(self, sigma: float) -> bool:
+        return self._guided[0] <= sigma <= self._guided[1]
+
+    def __call__(self, x: Tensor, sigma: float) -> Tensor:
+        clean = torch.zeros_like(x)
+        if self._captioned:
+            noisy = x[self._rows]
+            velocity = self._captioned.velocity(noisy, sigma)
+            if self._uncaptioned and self.guides_at(sigma):
+                velocity = self._uncaptioned.velocity(noisy, sigma).lerp(velocity, self._guidance)
+            clean[self._rows] = noisy - sigma * velocity
+        for part in self._parts:
+            own = clean[part.frames.start : part.frames.stop]
+            if part.statistics:
+                own.copy_(part.statistics.impose(own, sigma))
+            if part.steadied_by:
+                own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
+        return clean
+
+
+def _running_mean(latents: Tensor, frames: int) -> Tensor:
+    reach = min(frames, len(latents)) // 2
+    return F.avg_pool1d(latents.T, 2 * reach + 1, 1, reach, count_include_pad=False).T

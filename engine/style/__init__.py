@@ -1,0 +1,1 @@
+"""Steering a sound with a recording."""

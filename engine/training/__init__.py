@@ -1,0 +1,1 @@
+"""Training the starter from a folder of labelled recordings."""

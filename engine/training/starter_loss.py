@@ -1,0 +1,74 @@
+"""The starter's loss: captions, no caption, style and inpainting all in one run."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from random import Random
+
+import torch
+from torch import Tensor
+
+from engine.models.mel_codec import MelCodec
+from engine.models.precision import computing_in
+from engine.models.starter_network import FRAME_RATE, StarterNetwork
+from engine.training.examples import Example
+from engine.training.objective import Target, flow_loss
+
+UNCAPTIONED_SHARE = 0.1
+INPAINTED_SHARE = 0.12
+NAMING_WEIGHT = 0.02
+DESCRIBING_WEIGHT = 0.3
+
+
+def losses(
+    network: StarterNetwork,
+    encode_text: Callable[[Sequence[str]], list[Tensor]],
+    batch: list[Example],
+    labels: Sequence[str],
+    draw: Random,
+) -> tuple[Tensor, Tensor]:
+    """The flow loss, and the sum of two losses that help a short run along."""
+    device = network.codec.mean.device
+    batch = [Example(example.power, "") if draw.random() < UNCAPTIONED_SHARE else example for example in batch]
+    with computing_in(torch.float32, device):
+        latents = network.codec.compress(torch.cat([example.power for example in batch]).to(device))
+    targets = [
+        Target(own, len(own) / FRAME_RATE, example.caption, example.style, _kept_frames(len(own), draw).to(device))
+        for example, own in zip(batch, latents.split([example.frames for example in batch]), strict=True)
+    ]
+    flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw)
+    with computing_in(torch.float32, device):
+        helping = NAMING_WEIGHT * _naming_loss(states, batch, labels)
+        if styles:
+            heard = torch.stack([example.style.piece for example in batch if example.style]).to(device)
+            helping += DESCRIBING_WEIGHT * _describing_loss(network.codec, torch.stack(styles).float(), heard)
+    return flow, helping
+
+
+def _describing_loss(codec: MelCodec, styles: Tensor, heard: Tensor) -> Tensor:
+    """Asks a style vector for the mean and spread of its reference's latents, so it is worth reading from the first step."""
+    latents = codec.compress(heard).unflatten(0, (len(heard), -1)) / codec.latent_deviations
+    description = torch.cat([1.5 * latents.mean(1), 2 * latents.std(1)[:, : codec.channels // 2] - 1.2], 1)
+    shared = min(styles.shape[1], description.shape[1])
+    return (styles[:, :shared] - description[:, :shared]).square().mean()
+
+
+def _naming_loss(states: Sequence[Tensor], batch: list[Example], labels: Sequence[str]) -> Tensor:
+    """Asks the second block to name each single sound, which teaches it early that many wordings mean one thing."""
+    named = [(state.mean(0), labels.index(example.label)) for state, example in zip(states, batch, strict=True) if example.label]
+    if not named:
+        return states[0].new_zeros(())
+    pooled = torch.stack([state for state, _ in named])
+    codes = torch.randn(pooled.shape[1], len(labels), generator=torch.Generator().manual_seed(0)).to(pooled.device)
+    answers = torch.tensor([answer for _, answer in named], device=pooled.device)
+    return torch.nn.functional.cross_entropy(pooled @ codes * 2 / pooled.shape[1] ** 0.5, answers)
+
+
+def _kept_frames(frames: int, draw: Random) -> Tensor:
+    """Usually none. Otherwise all but a hole, which may reach the start or the end."""
+    keep = torch.zeros(frames, dtype=torch.bool)
+    if draw.random() < INPAINTED_SHARE:
+        hole = max(round(frames * draw.uniform(0.4, 0.9)), 1)
+        start = draw.choice([0, frames - hole, draw.randint(0, frames - hole), draw.randint(0, frames - hole)])
+        keep[:start] = keep[start + hole :] = True
+    return keep

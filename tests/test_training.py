@@ -1,0 +1,130 @@
+import json
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from engine import CuelineError, Engine, Scene
+from engine.audio.write import write_audio
+from engine.cli import main
+from engine.models.minilm import MiniLM
+from engine.models.starter_files import load_starter
+from engine.training import starter as training
+from engine.training import wordings
+from engine.training.corpus import load_recordings
+from engine.training.examples import Examples
+from engine.training.manifest import for_training, read_manifest
+from engine.training.starter_loss import losses
+
+MANIFEST = """path,label,kind,licence,split
+hum.wav,engine,ambience,CC0,train
+beep.wav,beep,event,CC BY 4.0,train
+bang.wav,gunshot,event,CC BY-NC 3.0 (original CC0),train
+held.wav,held out,event,CC0,test
+"""
+
+
+@pytest.fixture
+def corpus(tmp_path):
+    time = np.arange(64_000) / 32_000
+    noise = np.random.default_rng(0).normal(0, 0.1, len(time))
+    beeps = 0.3 * np.sin(time * 6000) * (time % 1.5 < 0.2)
+    for name, wave in {"hum": noise, "beep": beeps, "bang": noise * np.exp(-time * 20), "held": noise}.items():
+        write_audio(tmp_path / f"{name}.wav", wave.astype(np.float32)[None], 32_000)
+    (tmp_path / "manifest.csv").write_text(MANIFEST)
+    return tmp_path
+
+
+def labels(corpus, *licences):
+    return [entry.label for entry in for_training(read_manifest(corpus), licences)]
+
+
+def test_held_out_clips_and_unwanted_licences_are_left_out(corpus):
+    assert labels(corpus) == ["engine", "beep", "gunshot"]
+    assert labels(corpus, "cc-by", "CC0") == ["engine", "beep"]
+    with pytest.raises(CuelineError, match="They have: CC BY, CC BY-NC, CC0"):
+        labels(corpus, "MIT")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_manifest_from_a_spreadsheet_reads_the_same(corpus, encoding):
+    clean = read_manifest(corpus)
+    saved = "My sounds;;\r\n\r\n" + MANIFEST.replace(",", ";").replace("path;label", "Path;LABEL").replace("\n", "\r\n;;;;\r\n")
+    (corpus / "manifest.csv").write_bytes(saved.encode(encoding))
+    assert read_manifest(corpus) == clean
+
+
+@pytest.mark.parametrize(
+    ("manifest", "message"),
+    [
+        ("file,name\nhum.wav,engine", "columns path and label"),
+        ("path,label\nlost.wav,engine", 'line 2: there is no file "lost.wav"'),
+        ("path,label\nhum.wav,", "line 2: the label is empty"),
+        ("path,label,split\nhum.wav,engine,tset", 'split is "tset"'),
+        ("path,label\n", "no recording"),
+    ],
+)
+def test_a_bad_manifest_says_what_is_wrong(corpus, manifest, message):
+    (corpus / "manifest.csv").write_text(manifest)
+    with pytest.raises(CuelineError, match=message):
+        labels(corpus)
+
+
+def test_batches_are_exact_and_captions_hold_no_times(corpus):
+    examples = Examples(load_recordings(for_training(read_manifest(corpus))), Random(0))
+    for frames in (1, 5, 300, 3000):
+        batch = examples.batch(frames)
+        assert sum(example.frames for example in batch) == frames
+        assert all(example.power.isfinite().all() and not any(map(str.isdigit, example.caption)) for example in batch)
+
+
+def test_every_label_of_the_corpus_has_many_wordings(shared):
+    draw = Random(0)
+    for label in {entry.label for entry in read_manifest(shared / "corpus")}:
+        assert len(wordings.samples(label)) >= 3, label
+        assert len({wordings.describe(label, label, draw) for _ in range(200)}) >= 15, label
+
+
+def test_one_batch_trains_every_parameter(corpus, tiny_model):
+    network, _ = load_starter(tiny_model)
+    draw = Random(0)
+    batch = Examples(load_recordings(for_training(read_manifest(corpus))), draw).batch(1500)
+    flow, _ = losses(network, MiniLM(torch.device("cpu")), batch, ["engine", "beep", "gunshot"], draw)
+    flow.backward()
+    assert [name for name, parameter in network.named_parameters() if parameter.grad is None or not parameter.grad.any()] == []
+
+
+def test_a_new_model_trains_renders_and_states_its_terms(corpus, monkeypatch):
+    monkeypatch.setattr(training, "CODEC_FRAMES", 2000)
+    out = corpus / "model"
+    assert main(["train", str(corpus), "-o", str(out), "--steps", "2", "--batch", "60", "--licence", "CC0"]) == 0
+    engine = Engine(out)
+    assert (engine.sounds, engine.terms) == (["engine"], "Trained on recordings under these licences: CC0.")
+    assert engine.render(Scene(caption="an engine", duration=0.5), 0).audio.any()
+
+
+def test_an_interrupted_run_resumes_where_it_stopped(corpus, tiny_model, monkeypatch):
+    def run(name):
+        return main(["train", str(corpus), "-o", str(corpus / name), "--steps", "4", "--batch", "80", "--from", str(tiny_model)])
+
+    calls = []
+
+    def interrupted_once(*arguments):
+        calls.append(1)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+        return losses(*arguments)
+
+    monkeypatch.setattr(training, "SAVE_EVERY", 2)
+    monkeypatch.setattr(training, "losses", interrupted_once)
+    assert (run("broken"), run("broken"), len(calls)) == (130, 0, 5)
+    assert run("whole") == 0
+    broken, whole = (torch.load(corpus / name / "checkpoint.pt")["network"] for name in ("broken", "whole"))
+    torch.testing.assert_close(broken, whole, atol=2e-5, rtol=0)
+    assert not torch.equal(
+        whole["dit.project_in.weight"].half(), load_file(tiny_model / "model.safetensors")["dit.project_in.weight"]
+    )
+    steps = [json.loads((folder / "starter.json").read_text())["steps"] for folder in (tiny_model, corpus / "broken")]
+    assert steps[1] == steps[0] + 4
