@@ -1,0 +1,72 @@
+"""The interactive spectrogram."""
+
+from __future__ import annotations
+
+from html import escape
+
+import numpy as np
+import plotly.graph_objects as go
+
+from engine.audio.picture import COLOUR_MAP, MOST_NAMED_LANES, Lane, lanes_of
+from engine.audio.spectrogram import LANDMARKS, LOUDEST, QUIETEST, band_centres, spectrogram
+from engine.take import Take
+
+COLUMNS = 1200
+
+
+def spectrogram_plot(take: Take, start: int, end: int) -> go.Figure:
+    """The stretch between two samples, in the same number of columns however long it is."""
+    lanes = lanes_of(take.plan.events)
+    step = (end - start) / take.rate / COLUMNS
+    centres = band_centres(take.rate)
+    heat = go.Heatmap(
+        z=spectrogram(take.audio, take.rate, COLUMNS, start, end).round().astype(np.int8),
+        x0=start / take.rate + step / 2,
+        dx=step,
+        y=centres.round(),
+        zmin=QUIETEST,
+        zmax=LOUDEST,
+        colorscale=COLOUR_MAP,
+        colorbar={"ticksuffix": " dB", "thickness": 10, "outlinewidth": 0},
+        hovertemplate="%{x:.2f} s, %{y:.0f} Hz: %{z} dB<extra></extra>",
+    )
+    layout = go.Layout(
+        template="none",
+        margin={"l": 56, "r": 8, "t": 8, "b": 44},
+        xaxis={"title": "Time (s)", "range": [start / take.rate, end / take.rate], "showgrid": False, "zeroline": False},
+        yaxis={
+            "title": "Frequency (Hz)",
+            "type": "log",
+            "range": np.log10([60, centres[-1]]).tolist(),
+            "tickvals": list(LANDMARKS),
+            "ticktext": list(LANDMARKS.values()),
+            "showgrid": False,
+        },
+        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},
+        showlegend=len(lanes) <= MOST_NAMED_LANES,
+        legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
+    )
+    return go.Figure([heat, *_boundaries(lanes)], layout)
+
+
+def _boundaries(lanes: list[Lane]) -> list[go.Scatter]:
+    """A frame around each event. A trace is costly, so lanes too many to name share one for each colour."""
+    groups: dict[object, list[Lane]] = {}
+    for index, lane in enumerate(lanes):
+        groups.setdefault(index if len(lanes) <= MOST_NAMED_LANES else lane.colour, []).append(lane)
+    traces = []
+    for index, group in enumerate(groups.values()):
+        events = [event for lane in group for event in lane.events]
+        top = 0.99 - 0.012 * index
+        traces.append(
+            go.Scatter(
+                x=[time for event in events for time in (event.start, event.start, event.end, event.end, None)],
+                y=[0, top, top, 0, None] * len(events),
+                yaxis="y2",
+                mode="lines",
+                line={"color": group[0].colour, "width": 1.5},
+                name=escape(group[0].name, quote=False),  # plotly reads a subset of HTML
+                hoverinfo="skip",
+            )
+        )
+    return traces

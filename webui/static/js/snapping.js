@@ -1,0 +1,27 @@
+import { tidy } from "./numbers.js";
+import { state } from "./store.js";
+import { view } from "./view.js";
+
+const REACH = 7; // pixels within which another event's edge beats the grid
+
+/**
+ * Gives a function that says how far some edges really move, when the pointer would move them by `seconds`.
+ * Any of them may catch on an event outside `ignored`; failing that, the first lands on the grid.
+ */
+export function snapper(ignored = new Set()) {
+  const others = state.scene.events.filter((event) => !ignored.has(event.id));
+  const targets = [0, state.scene.duration, ...others.flatMap((event) => [event.start, event.end])];
+  return (edges, seconds, pointer) => {
+    const onGrid = (step) => tidy(Math.round((edges[0] + seconds) / step) * step - edges[0]);
+    if (!state.snap || pointer.altKey) return onGrid(0.001);
+    let best = onGrid(view.gridStep);
+    let nearest = REACH / view.scale;
+    for (const edge of edges) {
+      for (const target of targets) {
+        const distance = Math.abs(target - edge - seconds);
+        if (distance < nearest) [best, nearest] = [target - edge, distance];
+      }
+    }
+    return best;
+  };
+}
