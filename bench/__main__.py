@@ -1,0 +1,96 @@
+"""Prints a model's figures: `python -m bench [--model M] [MEASURE ...]`."""
+
+from __future__ import annotations
+
+import argparse
+import json
+from collections.abc import Callable, Iterator
+
+from bench import listening, restyling, speed, steadiness
+from engine import Settings
+from engine.render import Engine
+
+Figures = Iterator[tuple[str, dict[str, float]]]
+
+
+def _recognition(engine: Engine, settings: Settings) -> Figures:
+    yield "40 labels, 3 seeds each", listening.recognition(engine, settings)
+
+
+def _timing(engine: Engine, settings: Settings) -> Figures:
+    yield "100 scenes of 10 s", listening.timing(engine, settings, 100, 10)
+
+
+def _no_control(engine: Engine, settings: Settings) -> Figures:
+    yield "100 scenes of 10 s, no control", listening.timing(engine, settings.model_copy(update={"timing": "off"}), 100, 10)
+
+
+def _long_timing(engine: Engine, settings: Settings) -> Figures:
+    yield "20 scenes of 60 s", listening.timing(engine, settings, 20, 60)
+
+
+def _steady(engine: Engine, settings: Settings) -> Figures:
+    for text in steadiness.SOUNDS:
+        yield f"10 minutes of {text}", steadiness.steadiness(engine, settings, text)
+
+
+def _restyle(engine: Engine, settings: Settings) -> Figures:
+    yield "80 references, 2 seeds each", restyling.likeness(engine, settings)
+
+
+def _restyle_others(engine: Engine, settings: Settings) -> Figures:
+    for method in ("adapter", "guidance", "both"):
+        yield (
+            f"{method}, with no statistics",
+            restyling.likeness(engine, settings.model_copy(update={"restyle": method, "match": 0})),
+        )
+
+
+def _strength(engine: Engine, settings: Settings) -> Figures:
+    yield "40 references", restyling.by_strength(engine, settings, (0, 0.25, 0.5, 0.75, 1, 1.5))
+
+
+def _restyled_scenes(engine: Engine, settings: Settings) -> Figures:
+    yield "50 scenes of 10 s", restyling.in_scenes(engine, settings, 50)
+
+
+HEARD: dict[str, Callable[[Engine, Settings], Figures]] = {
+    "recognition": _recognition,
+    "timing": _timing,
+    "no-control": _no_control,
+    "long-timing": _long_timing,
+    "steady": _steady,
+    "restyle": _restyle,
+    "restyle-others": _restyle_others,
+    "strength": _strength,
+    "restyled-scenes": _restyled_scenes,
+}
+
+
+def main() -> None:
+    known = ["speed", *HEARD]
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"default: all of {', '.join(known)}")
+    parser.add_argument("--model", default="starter", metavar="M")
+    parser.add_argument("--settings", type=json.loads, default={}, metavar="JSON", help='such as {"timing": "sub-latents"}')
+    args = parser.parse_args()
+    if unknown := set(args.measures) - set(known):
+        parser.error(f"no measure is called {min(unknown)}")
+    measures, settings = args.measures or known, Settings(**args.settings)
+    if "speed" in measures:  # first, since a new process starts with its parent's peak memory
+        for seconds, repeats in ((10, 5), (120, 1), (600, 1)):
+            _print(f"speed, a {seconds} s scene", speed.speed(args.model, settings, seconds, repeats))
+    engine = Engine(args.model)
+    for name in (name for name in HEARD if name in measures):
+        for title, figures in HEARD[name](engine, settings):
+            _print(f"{name}, {title}", figures)
+
+
+def _print(title: str, figures: dict[str, float]) -> None:
+    print(
+        title, *(f"  {name:64}{value:8.{1 if abs(value) >= 10 else 2}f}" for name, value in figures.items()), sep="\n", flush=True
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""How smooth and how light the page is. Run as `python -m bench.editor`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from random import Random
+
+import numpy as np
+from playwright.sync_api import expect
+
+from bench.browser import Editor, chromium, serving
+from engine.render import Engine
+
+EVENTS, LANES, SECONDS = 500, 12, 120
+MOVES = 240
+LONG_TAKE = 600  # seconds
+
+RECORD_FRAMES = """() => {
+    window.frameTimes = [];
+    const note = (time) => { frameTimes.push(time); window.frameRequest = requestAnimationFrame(note); };
+    requestAnimationFrame(note);
+}"""
+STOP_RECORDING = "() => { cancelAnimationFrame(frameRequest); return frameTimes; }"
+
+
+def main() -> None:
+    with serving(Engine("starter")) as address, chromium() as browser:
+        began = time.perf_counter()
+        editor = Editor(browser, address)
+        print(f"page ready in {time.perf_counter() - began:.2f} s")
+        dragging(editor)
+        long_take(Editor(browser, address))
+
+
+def dragging(editor: Editor) -> None:
+    draw = Random(0)
+    slot = SECONDS * LANES / (EVENTS + LANES)
+    starts = [round((number // LANES + draw.uniform(0, 0.2)) * slot, 2) for number in range(EVENTS)]
+    editor.load([(f"sound {number % LANES}", start, start + 2) for number, start in enumerate(starts)], SECONDS)
+    event = editor.event(10 * LANES + 2)
+    _drag(editor, f"move 1 of {EVENTS} events", editor.centre(event))
+    _drag(editor, f"trim 1 of {EVENTS} events", editor.centre(event.locator("[data-edge=end]")))
+    editor.page.keyboard.press("Control+a")
+    _drag(editor, f"move all {EVENTS} events", editor.centre(event))
+
+
+def _drag(editor: Editor, name: str, start: tuple[float, float]) -> None:
+    page, (x, y) = editor.page, start
+    page.mouse.move(x, y)
+    page.mouse.down()
+    calls = len(editor.requests)
+    page.evaluate(RECORD_FRAMES)
+    page.mouse.move(x + 2 * MOVES, y, steps=MOVES)  # Chromium takes one move a frame
+    gaps = np.diff(page.evaluate(STOP_RECORDING))
+    calls = len(editor.requests) - calls
+    page.mouse.up()
+    editor.button("Undo").click()
+    editor.wait_for_plan()
+    late = np.mean(gaps > 25)
+    print(f"{name}: {1000 / gaps.mean():.1f} frames a second, {late:.1%} of frames late, {calls} server calls before release")
+
+
+def long_take(editor: Editor) -> None:
+    editor.load(
+        [("rain falling", 0, LONG_TAKE), *(("thunder", start, start + 5) for start in range(20, LONG_TAKE, 60))], LONG_TAKE
+    )
+    editor.page.set_default_timeout(0)
+    print(f"a take of {LONG_TAKE // 60} minutes:")
+    editor.button("Generate").click()
+    _timed("starts playing after", editor.button("Pause").wait_for)
+    _timed("is whole after another", editor["#take-tools"].wait_for)
+    _timed("reload, with its waveform and spectrogram", editor.reload, editor.wait_for_take)
+    _timed("interactive spectrogram", editor.button("Spectrogram").click, expect(editor["#plot .hm image"]).to_be_attached)
+    for part in ("tile", "plot"):
+        sizes = editor.page.evaluate(
+            f"performance.getEntries().filter(e => e.name.includes('/{part}?')).map(e => e.transferSize)"
+        )
+        print(f"  data for {part}s: {sum(sizes) / 1000:.0f} kB")
+    editor.page.keyboard.press("Escape")
+    _timed("picture download", lambda: editor.download("#download", "Spectrogram picture"))
+
+
+def _timed(name: str, *steps: Callable[[], object]) -> None:
+    began = time.perf_counter()
+    for step in steps:
+        step()
+    print(f"  {name}: {time.perf_counter() - began:.2f} s")
+
+
+if __name__ == "__main__":
+    main()
