@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from engine.scene import Event, Scene
@@ -33,6 +34,13 @@ class Plan:
     @property
     def events(self) -> tuple[Event, ...]:
         return tuple(self.scene.events)
+
+    @cached_property
+    def sounds(self) -> tuple[Event, ...]:
+        """The events, then any sound that only the scene's caption names."""
+        heard = {id(sound): sound for window in self.windows for sound in window.sounds}
+        events = set(self.events)
+        return (*self.events, *(sound for sound in heard.values() if sound not in events))
 
     def to_dict(self) -> dict[str, object]:
         return {

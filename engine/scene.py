@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import warnings
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Self
@@ -17,6 +18,7 @@ SHORTEST = 0.01  # seconds, of a scene
 LONGEST = 2 * 3600.0
 MOST_EVENTS = 5000
 LONGEST_TEXT = 2000  # characters, of a caption or an event's text
+SEEDS = range(2**63)
 
 Strength = Annotated[float, Field(ge=0, le=2)]
 
@@ -49,6 +51,13 @@ class Event(_Styled):
     text: str = Field(max_length=LONGEST_TEXT)
     start: float
     end: float
+    id: str | None = Field(None, max_length=100)  # tells it from the others across edits; without one, its text and order do
+    seed: int | None = Field(None, ge=0, lt=SEEDS.stop)  # of its own clip, with stems; by default drawn from the take's
+    locked: bool = False  # `redo` leaves it alone
+    gain: float = Field(0.0, ge=-60, le=24)  # dB. This and the next three need stems.
+    pan: float = Field(0.0, ge=-1, le=1)
+    fade_in: float = Field(0.0, ge=0)  # seconds
+    fade_out: float = Field(0.0, ge=0)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -67,16 +76,18 @@ class Scene(_Styled):
     caption: str = Field("", max_length=LONGEST_TEXT)
     events: Sequence[Event] = Field((), max_length=MOST_EVENTS)
     duration: float = Field(default_factory=lambda data: max((e.end for e in data.get("events", ())), default=DEFAULT_DURATION))
+    mute: Sequence[str] = Field((), max_length=MOST_EVENTS)  # lanes, by their events' text. These two need stems.
+    solo: Sequence[str] = Field((), max_length=MOST_EVENTS)
 
     @model_validator(mode="before")
     @classmethod
     def _none_is_default(cls, fields: object) -> object:
         return {name: value for name, value in fields.items() if value is not None} if isinstance(fields, dict) else fields
 
-    @field_validator("events")
+    @field_validator("events", "mute", "solo")
     @classmethod
-    def _freeze(cls, events: Sequence[Event]) -> Sequence[Event]:
-        return tuple(events)
+    def _freeze(cls, items: Sequence[object]) -> Sequence[object]:
+        return tuple(items)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -86,7 +97,16 @@ class Scene(_Styled):
         for event in self.events:
             if event.end > self.duration:
                 raise ValueError(f"{quoted(event.text)} ends at {event.end:g} s, past the scene's end at {self.duration:g} s.")
+        for name, count in Counter(event.id for event in self.events).items():
+            if name and count > 1:
+                raise ValueError(f"{count} events have the id {quoted(name)}. Give each its own.")
         return self
+
+    def with_event(self, index: int, **changes: object) -> Scene:
+        """A copy in which one event is changed, as in `scene.with_event(0, start=3, end=5)`."""
+        events = list(self.events)
+        events[index] = Event(**{**dict(events[index]), **changes})
+        return Scene(**{**dict(self), "events": events})
 
     @classmethod
     def parse(cls, text: str, duration: float | None = None) -> Scene:
@@ -116,6 +136,11 @@ class Scene(_Styled):
 def check_duration(duration: float) -> None:
     if not SHORTEST <= duration <= LONGEST:
         raise CuelineError(f"A scene lasts from {SHORTEST:g} s to {LONGEST / 3600:g} hours, not {duration:g} s.")
+
+
+def lane_of(text: str) -> str:
+    """Events whose texts differ only in case and spacing share a lane and a stem."""
+    return " ".join(text.lower().split())
 
 
 def quoted(text: str) -> str:

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
+from engine.audio.edges import RELEASE
 from engine.audio.write import write_audio
+from engine.mixing import Mixer
 from engine.plan import Plan
+from engine.settings import Settings
+from engine.source import Source
+
+Mix = Literal["blend", "stems"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +27,23 @@ class Take:
     plan: Plan
     model: str
     notes: tuple[str, ...] = ()  # the plan's notes, and any sound that the model does not know
+    terms: str = ""  # the model's
+    settings: Settings = field(default_factory=Settings)
+    mix: Mix = "blend"
+    loop: bool = False
+    sources: tuple[Source, ...] = ()  # with stems one for each of `plan.sounds`, and in a blend one for each layer
+
+    @property
+    def stems(self) -> Mapping[str, np.ndarray]:
+        """Each lane's share of `audio`, mixed when it is looked up. A blend has none."""
+        return Mixer(self.plan, self.sources, self.rate, self.loop) if self.mix == "stems" else {}
+
+    def clip(self, index: int) -> np.ndarray:
+        """One event from its onset: with stems alone and with its tail, and in a blend with whatever overlaps it."""
+        if self.mix == "stems":
+            return self.sources[index].values
+        sound = self.plan.sounds[index]
+        return self.audio[:, round(sound.start * self.rate) : round((sound.end + RELEASE) * self.rate)]
 
     def save(self, path: str | Path) -> None:
         """Writes the format that the file's ending names. An LLM's replies go beside it, so that the seed gives it again."""
@@ -30,7 +55,7 @@ class Take:
 
 @dataclass(frozen=True)
 class Progress:
-    """A render under way. `take.audio[:, :ready]` is final."""
+    """A render under way. `take.audio[:, :ready]` is final. Only the last report's take has its sources."""
 
     take: Take
     ready: int

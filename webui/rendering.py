@@ -12,6 +12,7 @@ from pydantic import Field, ValidationError
 from engine.errors import CuelineError
 from engine.planning.llm import LlmPlanner
 from engine.settings import Settings
+from webui import jobs
 from webui.draft import beside, explain, show_plan
 from webui.models import Models
 from webui.planning import PlanRequest, plan_for
@@ -39,7 +40,7 @@ def _reports(request: RenderRequest, models: Models, llm: LlmPlanner | None, she
     with beside("settings"):
         settings = Settings(**request.settings)
     plan = plan_for(request.scene.scene(shelf), llm if request.llm else None, ask=True)
-    steps = models.get(request.model).stream(plan, request.seed, settings=settings)
+    steps = jobs.stream(models.get(request.model), plan, request.seed, settings=settings)
     first = next(steps)
     take, due = first.take, 0.0
     yield {"plan": show_plan(take.plan, take.notes)}
@@ -53,5 +54,5 @@ def _reports(request: RenderRequest, models: Models, llm: LlmPlanner | None, she
             if progress.fraction < 1 and time.monotonic() >= due:
                 yield report
                 due = time.monotonic() + REPORT_EVERY
-        sound.finish(take)
+        sound.finish(progress.take)
     yield report

@@ -5,35 +5,27 @@ from __future__ import annotations
 import mimetypes
 import os
 import signal
-import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from fastapi import APIRouter, Depends, Request
+from fastapi import Depends, Request
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 
-from engine import scene
-from engine.audio.picture import LANE_COLOURS
 from engine.errors import CuelineError
 from engine.planning.llm import LlmPlanner
 from engine.render import Engine
-from engine.settings import Settings
 from webui import rendering
 from webui.draft import explain
-from webui.guard import LARGEST_UPLOAD, Guard, only_text_jobs
-from webui.models import Models, model_routes, show_model
-from webui.planning import planning_routes
-from webui.references import reference_routes
+from webui.guard import Guard, only_text_jobs
+from webui.models import Models
+from webui.routes import ASSETS, page_routes
 from webui.shelf import Gone, Shelf
-from webui.sounds import sound_routes
-from webui.timelines import EXPORTS, timeline_routes
 
 STATIC = Path(__file__).parent / "static"
-ASSETS = Path(__file__).parents[1] / "assets"
 RENDERS_AT_ONCE = 2  # so that one long scene does not hold up everybody
 
 
@@ -64,14 +56,7 @@ def start(
 def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
     server = gr.Server(title="Cueline", openapi_url=None, dependencies=[Depends(only_text_jobs)])
     server.add_middleware(Guard)
-    for routes in (
-        _setup_routes(models, llm),
-        model_routes(models),
-        planning_routes(models, llm),
-        timeline_routes(shelf),
-        reference_routes(shelf, models),
-        sound_routes(shelf),
-    ):
+    for routes in page_routes(models, llm, shelf):
         server.include_router(routes, prefix="/api")
 
     @server.exception_handler(CuelineError)
@@ -94,24 +79,3 @@ def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
     server.mount("/page/references", StaticFiles(directory=ASSETS / "references", check_dir=False))
     server.mount("/page", StaticFiles(directory=STATIC))
     return server
-
-
-def _setup_routes(models: Models, llm: LlmPlanner | None) -> APIRouter:
-    router = APIRouter()
-    facts = {
-        "model": show_model(models.first.name, models.first),
-        "models": models.names,
-        "llm": llm.model if llm else None,
-        "examples": tomllib.loads((ASSETS / "examples" / "scenes.toml").read_text("utf-8"))["scene"],
-        "references": sorted(file.name for file in (ASSETS / "references").glob("*.flac")),
-        "settings": Settings.model_json_schema()["properties"],
-        "colours": LANE_COLOURS,
-        "formats": EXPORTS,
-        "limits": {"duration": scene.LONGEST, "events": scene.MOST_EVENTS, "text": scene.LONGEST_TEXT, "upload": LARGEST_UPLOAD},
-    }
-
-    @router.get("/setup")
-    def setup() -> dict[str, Any]:
-        return facts
-
-    return router

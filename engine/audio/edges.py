@@ -15,3 +15,8 @@ def edge_gains(samples: range, start: float, end: float, length: int, rate: int)
     last = (length - 1) / rate
     ramps = (times - start) / ATTACK, (end + RELEASE - times) / RELEASE, (last - times) / min(LAST_RELEASE, last / 4)
     return np.sin(np.minimum.reduce(ramps).clip(0, 1).astype(np.float32) * np.float32(np.pi / 2)) ** 2
+
+
+def ramp(length: int) -> np.ndarray:
+    """A quarter of a sine, up from zero. With its mirror image it keeps power, and squared it keeps amplitude."""
+    return np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / 2 / max(length, 1)))

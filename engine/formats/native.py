@@ -41,7 +41,7 @@ def _found_in(folder: Path, owner: Styled) -> Styled:
 
 def native_document(scene: Scene, folder: Path, replies: Mapping[str, str]) -> str:
     def fields(owner: Scene | Event) -> dict[str, Any]:
-        content = owner.model_dump(mode="json", exclude={"events"}, exclude_none=True)
+        content = owner.model_dump(mode="json", exclude={"events"}, exclude_defaults=True)
         if owner.reference:
             content["reference"]["file"] = _relative(owner.reference.file, folder)
         return content

@@ -1,0 +1,15 @@
+"""Running the model for a visitor. Every render that the server makes goes through here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.plan import Plan
+from engine.render import Engine
+from engine.take import Progress
+
+
+def stream(engine: Engine, plan: Plan, seed: int | None, **options: Any) -> Iterator[Progress]:
+    """As `Engine.stream`."""
+    return engine.stream(plan, seed, **options)
