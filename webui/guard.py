@@ -8,7 +8,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-LARGEST_UPLOAD = 200 << 20  # bytes, of a file
+from webui.limits import LIMITS
+
+LARGEST_UPLOAD = LIMITS.upload
 LARGEST_MESSAGE = 16 << 20  # bytes, of anything else
 UPLOADS = "/api/upload/"
 JOIN_QUEUE = "/gradio_api/queue/join"
@@ -18,7 +20,9 @@ OPEN_PATHS = ("/", "/config", "/gradio_api/startup-events", JOIN_QUEUE, "/gradio
 OPEN_FOLDERS = ("/api/", "/page/")
 
 # Plotly writes its own style sheets, and draws a heat map through a data address.
-CONTENT_POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
+CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
+)
 
 
 async def only_text_jobs(request: Request) -> None:
@@ -38,7 +42,7 @@ class Guard:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
         path, headers = scope["path"], Headers(scope=scope)
-        limit = LARGEST_UPLOAD if path.startswith(UPLOADS) else LARGEST_MESSAGE
+        limit = LIMITS.upload if path.startswith(UPLOADS) else LARGEST_MESSAGE
         too_large = HTTPException(413, f"That is larger than the limit of {limit >> 20} MB.")
         received = 0
 

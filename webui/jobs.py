@@ -8,8 +8,10 @@ from typing import Any
 from engine.plan import Plan
 from engine.render import Engine
 from engine.take import Progress
+from webui.limits import LIMITS
 
 
 def stream(engine: Engine, plan: Plan, seed: int | None, **options: Any) -> Iterator[Progress]:
     """As `Engine.stream`."""
+    LIMITS.check(plan.scene)
     return engine.stream(plan, seed, **options)

@@ -10,7 +10,7 @@ import pytest
 from engine import Scene
 from engine.formats import read_timeline
 from engine.planning.planner import make_plan
-from webui import guard
+from webui.limits import LIMITS
 from webui.models import Models
 from webui.rendering import render
 from webui.shelf import Gone, Shelf
@@ -53,7 +53,7 @@ def test_another_site_may_not_post(client):
 
 @pytest.mark.parametrize("content", [bytes(2000), iter([bytes(1000)] * 2)], ids=["stated length", "chunked"])
 def test_an_upload_past_the_limit_is_refused(client, monkeypatch, content):
-    monkeypatch.setattr(guard, "LARGEST_UPLOAD", 1500)
+    monkeypatch.setattr(LIMITS, "upload", 1500)
     assert client.post("/api/upload/reference?name=big.wav", content=content).status_code == 413
 
 
