@@ -1,18 +1,23 @@
-"""The starter's text encoder."""
+"""The starter's text encoder, a small BERT. It is run here, since importing transformers' own would double the start-up time."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 import torch
+import torch.nn.functional as F
+from huggingface_hub import errors, hf_hub_download
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from torch import Tensor
-from transformers import AutoModel, AutoTokenizer
 
 from engine.errors import CuelineError
-from engine.models.quiet import quiet_loading
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # what the starter learnt from; once cached, it needs no network
 WIDTH = 384
+DEPTH = 6
+HEADS = 12
 LONGEST = 64  # tokens
 BATCH = 16
 
@@ -20,11 +25,14 @@ BATCH = 16
 class MiniLM:
     def __init__(self, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
         try:
-            with quiet_loading():
-                self._model = AutoModel.from_pretrained(NAME, use_safetensors=True, dtype=dtype).to(device).eval()
-                self._tokenizer = AutoTokenizer.from_pretrained(NAME)
-        except OSError as error:
+            weights, words = (hf_hub_download(NAME, file, revision=REVISION) for file in ("model.safetensors", "tokenizer.json"))
+        except (OSError, errors.HfHubHTTPError) as error:
             raise CuelineError(f"The starter's text encoder, {NAME}, could not be downloaded. Go online once.") from error
+        self._device = device
+        self._weights = {name: tensor.to(device, dtype) for name, tensor in load_file(weights).items()}
+        self._tokenizer = Tokenizer.from_file(words)
+        self._tokenizer.enable_truncation(LONGEST)
+        self._tokenizer.enable_padding()
 
     @torch.no_grad()
     def __call__(self, texts: Sequence[str]) -> list[Tensor]:
@@ -33,8 +41,30 @@ class MiniLM:
         encoded: dict[str, Tensor] = {}
         for start in range(0, len(distinct), BATCH):
             some = distinct[start : start + BATCH]
-            batch = self._tokenizer(some, padding=True, truncation=True, max_length=LONGEST, return_tensors="pt")
-            states = self._model(**batch.to(self._model.device)).last_hidden_state.float()
-            rows = torch.nn.functional.rms_norm(states, (WIDTH,))[batch.attention_mask.bool()]
-            encoded.update(zip(some, rows.split(batch.attention_mask.sum(1).tolist()), strict=True))
+            batch = self._tokenizer.encode_batch(some)
+            ids = torch.tensor([row.ids for row in batch], device=self._device)
+            real = torch.tensor([row.attention_mask for row in batch], dtype=torch.bool, device=self._device)
+            rows = F.rms_norm(self._states(ids, real).float(), (WIDTH,))[real]
+            encoded.update(zip(some, rows.split(real.sum(1).tolist()), strict=True))
         return [encoded[text] for text in texts]
+
+    def _states(self, ids: Tensor, real: Tensor) -> Tensor:
+        words, kinds, places = (self._weights[f"embeddings.{of}_embeddings.weight"] for of in ("word", "token_type", "position"))
+        x = self._norm("embeddings", words[ids] + kinds[0] + places[: ids.shape[1]])
+        for layer in (f"encoder.layer.{index}" for index in range(DEPTH)):
+            q, k, v = (
+                self._linear(f"{layer}.attention.self.{role}", x).unflatten(2, (HEADS, -1)).transpose(1, 2)
+                for role in ("query", "key", "value")
+            )
+            attended = F.scaled_dot_product_attention(q, k, v, real[:, None, None]).transpose(1, 2).flatten(2)
+            x = self._norm(f"{layer}.attention.output", self._linear(f"{layer}.attention.output.dense", attended) + x)
+            hidden = F.gelu(self._linear(f"{layer}.intermediate.dense", x))
+            x = self._norm(f"{layer}.output", self._linear(f"{layer}.output.dense", hidden) + x)
+        return x
+
+    def _linear(self, name: str, x: Tensor) -> Tensor:
+        return F.linear(x, self._weights[f"{name}.weight"], self._weights[f"{name}.bias"])
+
+    def _norm(self, name: str, x: Tensor) -> Tensor:
+        weight, bias = self._weights[f"{name}.LayerNorm.weight"], self._weights[f"{name}.LayerNorm.bias"]
+        return F.layer_norm(x, (WIDTH,), weight, bias, eps=1e-12)
