@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from engine.audio.edges import RELEASE
-from engine.audio.write import write_audio
+from engine.delivery import Delivery, save_sound, save_stems, save_video
 from engine.mixing import Mixer
 from engine.plan import Plan
 from engine.settings import Settings
@@ -45,12 +45,24 @@ class Take:
         sound = self.plan.sounds[index]
         return self.audio[:, round(sound.start * self.rate) : round((sound.end + RELEASE) * self.rate)]
 
-    def save(self, path: str | Path) -> None:
-        """Writes the format that the file's ending names. An LLM's replies go beside it, so that the seed gives it again."""
+    def save(self, path: str | Path, **delivery: Any) -> list[str]:
+        """Writes the format that the file's ending names. An LLM's replies go beside it, so that the seed gives it again.
+
+        Like the next two, it takes the fields of `Delivery`, and returns notes such as that a loudness was out of reach.
+        """
         path = Path(path)
-        write_audio(path, self.audio, self.rate)
+        notes = save_sound(self, path, Delivery(**delivery))
         if self.plan.replies:
             self.plan.save(path.with_name(f"{path.name}.json"))
+        return notes
+
+    def save_stems(self, path: str | Path, *, format: str = "wav", with_mix: bool = True, **delivery: Any) -> list[str]:
+        """Writes each lane at full length, the mix that they sum to, and label files, to a folder or a .zip."""
+        return save_stems(self, Path(path), Delivery(**delivery), format, with_mix)
+
+    def save_video(self, video: str | Path, out: str | Path, **delivery: Any) -> list[str]:
+        """Writes `video` to `out` with this take as its only sound. The picture is copied, not encoded again."""
+        return save_video(self, Path(video), Path(out), Delivery(**delivery))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import av
@@ -14,6 +16,22 @@ LONGEST_OGG_PAGE = 65_307  # bytes
 UNKNOWN_RIFF_SIZE = 0x7FFF_0000  # recorders that cannot seek back write this or more
 
 
+@contextmanager
+def open_media(path: Path, formats: str | None = None) -> Iterator[av.container.InputContainer]:
+    """`formats` lists the only ones of FFmpeg's that may be used."""
+    # With no protocol allowed, a playlist cannot open other files or addresses.
+    options = {"protocol_whitelist": "none"} | ({"format_whitelist": formats} if formats else {})
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise CuelineError(f"Cannot read {path.name}: {error.strerror}.") from error
+    with file:
+        if not file.peek(1):
+            raise EOFError
+        with av.open(file, "r", container_options=options, metadata_errors="replace") as container:
+            yield container
+
+
 def read_mono(path: Path, rate: int, longest: float = math.inf) -> np.ndarray:
     """The file's sound as float32 samples at `rate`. One that runs past `longest` seconds is refused."""
     resampler = av.AudioResampler("flt", "mono", rate)
@@ -21,8 +39,7 @@ def read_mono(path: Path, rate: int, longest: float = math.inf) -> np.ndarray:
     try:
         if not (size := path.stat().st_size):
             raise CuelineError(f"{path.name} is not audio: the file is empty.")
-        # With no protocol allowed, a playlist cannot open other files or addresses.
-        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as container:
+        with open_media(path) as container:
             if not container.streams.audio:
                 raise CuelineError(f"{path.name} has no sound in it.")
             promised = _promised_seconds(container, size)

@@ -27,10 +27,10 @@ def add_command(commands: argparse._SubParsersAction) -> None:
 def _render(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
-    from engine.audio.write import check_format
+    from engine.audio.write import encoder_for
 
     plan = plan_from(args)
-    check_format(args.out)
+    encoder_for(args.out)
     if args.reference:
         reference = Reference(file=args.reference, strength=args.strength)
         plan = replace(plan, scene=plan.scene.model_copy(update={"reference": reference}))

@@ -6,15 +6,14 @@ import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from engine.errors import CuelineError
+from engine.formats.references import with_references
 from engine.formats.timeline import Cue, Timeline
 from engine.scene import Event, Scene
 
 VERSION = 1
-
-Styled = TypeVar("Styled", Scene, Event)
 
 
 def read_native(content: dict[str, Any], folder: Path) -> Timeline:
@@ -25,18 +24,12 @@ def read_native(content: dict[str, Any], folder: Path) -> Timeline:
         raise CuelineError(f"It is in version {version!r:.20} of Cueline's format, and this Cueline reads version {VERSION}.")
     if not isinstance(replies, dict) or not all(isinstance(reply, str) for reply in replies.values()):
         raise CuelineError('Its "replies" are damaged. Remove them to plan by rule.')
-    scene = Scene(**content)
-    events = [_found_in(folder, event) for event in scene.events]
-    scene = _found_in(folder, scene).model_copy(update={"events": tuple(events)})
-    cues = [Cue(event.text, event.start, event.end) for event in events]
+    return timeline_of(with_references(Scene(**content), lambda file: os.path.normpath(folder.resolve() / file)), replies)
+
+
+def timeline_of(scene: Scene, replies: Mapping[str, str]) -> Timeline:
+    cues = [Cue(event.text, event.start, event.end) for event in scene.events]
     return Timeline({"": cues}, scene.caption, scene.duration, scene, replies)
-
-
-def _found_in(folder: Path, owner: Styled) -> Styled:
-    if owner.reference is None:
-        return owner
-    file = Path(os.path.normpath(folder.resolve() / owner.reference.file))
-    return owner.model_copy(update={"reference": owner.reference.model_copy(update={"file": file})})
 
 
 def native_document(scene: Scene, folder: Path, replies: Mapping[str, str]) -> str:

@@ -10,12 +10,13 @@ from pydantic_core import from_json
 from engine.errors import CuelineError
 from engine.formats.decoding import decode
 from engine.formats.jams import read_jams
-from engine.formats.native import read_native
+from engine.formats.native import read_native, timeline_of
 from engine.formats.subtitles import are_subtitles, read_subtitles
 from engine.formats.tables import read_table
 from engine.formats.timeline import Timeline
 from engine.formats.wav import SIGNATURES, read_markers
 
+PROJECT = ".cueline"
 LARGEST_FILE = 16_000_000  # bytes, of any format but WAV
 MOST_LINES = 250_000
 
@@ -24,6 +25,10 @@ _JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*[\[{])')
 
 def read_timeline(path: str | Path) -> Timeline:
     path = Path(path)
+    if path.suffix.lower() == PROJECT:  # by its name alone, so that no other upload is ever unpacked
+        from engine.project import read_scene
+
+        return timeline_of(*read_scene(path))
     try:
         with path.open("rb") as file:
             if file.peek(4).startswith(SIGNATURES):

@@ -88,9 +88,9 @@ def audacity_labels(scene: Scene) -> str:
     return "".join(f"{start:.6f}\t{end:.6f}\t{text}\n" for text, start, end in _labels(scene))
 
 
-def reaper_regions(scene: Scene) -> str:
+def reaper_regions(scene: Scene, offset: float = 0.0) -> str:
     rows = [
-        (f"R{number}", text, _seconds(start), _seconds(end), _seconds(end - start))
+        (f"R{number}", text, _seconds(offset + start), _seconds(offset + end), _seconds(end - start))
         for number, (text, start, end) in enumerate(_labels(scene), 1)
     ]
     return _table([("#", "Name", "Start", "End", "Length"), *rows], ",")

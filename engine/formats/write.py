@@ -9,6 +9,7 @@ from engine.errors import CuelineError
 from engine.files import replacing
 from engine.formats.jams import jams_document
 from engine.formats.native import native_document
+from engine.formats.references import with_lasting_references
 from engine.formats.subtitles import webvtt_cues
 from engine.formats.tables import audacity_labels, desed_table, reaper_regions
 from engine.scene import Scene, quoted
@@ -20,7 +21,7 @@ def save_scene(scene: Scene, path: str | Path, format: str | None = None, replie
     path = Path(path)
     format = format or next((name for name, ending in FORMATS.items() if ending == path.suffix.lower()), path.name)
     writers = {
-        "cueline": lambda: native_document(scene, path.parent, replies or {}),
+        "cueline": lambda: native_document(with_lasting_references(scene, path), path.parent, replies or {}),
         "audacity": lambda: audacity_labels(scene),
         "reaper": lambda: reaper_regions(scene),
         "desed": lambda: desed_table(scene, f"{path.stem}.wav"),
