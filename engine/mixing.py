@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.audio.edges import ramp
 from engine.audio.limiter import limiting_gain
-from engine.looping import SEAM, through_seam
+from engine.looping import Seam
 from engine.plan import Plan
 from engine.scene import Event, lane_of
 from engine.source import Source
@@ -22,8 +22,7 @@ class Mixer(Mapping[str, np.ndarray]):
 
     def __init__(self, plan: Plan, sources: Sequence[Source], rate: int, loop: bool) -> None:
         self._rate, self._loop, self._length = rate, loop, round(plan.duration * rate)
-        self._seam = min(SEAM, plan.duration / 2)
-        self._through = through_seam(plan.sounds, plan.duration) if loop else set()
+        self._seam = Seam(plan) if loop else None
         self._lanes: dict[str, list[tuple[Event, np.ndarray]]] = {}
         names: dict[str, str] = {}
         mute, solo = ({lane_of(text) for text in texts} for texts in (plan.scene.mute, plan.scene.solo))
@@ -61,29 +60,26 @@ class Mixer(Mapping[str, np.ndarray]):
                 audio[:, start : start + shaped.shape[1]] += shaped[:, :room]
                 start, shaped = 0, shaped[:, room if self._loop else shaped.shape[1] :]  # in a loop, a tail rings into the start
         if not self._loop:
-            _fade_out(audio, self._length, min(round(LAST_RELEASE * self._rate), self._length // 4), 2)
+            _fade_out(audio, self._length, min(round(LAST_RELEASE * self._rate), self._length // 4))
         return audio
 
     def _shaped(self, sound: Event, clip: np.ndarray) -> np.ndarray:
         angle = (sound.pan + 1) * np.pi / 4  # constant power, at unity in the centre
         shaped = clip * np.array([[np.cos(angle)], [np.sin(angle)]], np.float32) * np.float32(2**0.5 * 10 ** (sound.gain / 20))
-        length, seam = round((sound.end - sound.start) * self._rate), round(self._seam * self._rate)
-        _fade_in(shaped, min(round(sound.fade_in * self._rate), length), 2)
+        start, length = round(sound.start * self._rate), round((sound.end - sound.start) * self._rate)
+        _fade_in(shaped, min(round(sound.fade_in * self._rate), length))
         if sound.fade_out:
-            _fade_out(shaped, length, min(round(sound.fade_out * self._rate), length), 2)
-        if sound in self._through:  # its two ends are unrelated sound, so they cross at equal power
-            if sound.start * self._rate < seam:
-                _fade_in(shaped, seam, 1)
-            if round(sound.end * self._rate) > self._length - seam:
-                _fade_out(shaped, length + seam, seam, 1)
+            _fade_out(shaped, length, min(round(sound.fade_out * self._rate), length))
+        if self._seam and (self._seam.enters(sound) or self._seam.leaves(sound)):
+            shaped *= self._seam.gains(range(start, start + shaped.shape[1]), [sound], [sound], self._rate)
         return shaped
 
 
-def _fade_in(audio: np.ndarray, length: int, power: int) -> None:
-    audio[:, :length] *= ramp(length)[: audio.shape[1]] ** power
+def _fade_in(audio: np.ndarray, length: int) -> None:
+    audio[:, :length] *= ramp(length)[: audio.shape[1]] ** 2
 
 
-def _fade_out(audio: np.ndarray, end: int, length: int, power: int) -> None:
+def _fade_out(audio: np.ndarray, end: int, length: int) -> None:
     fading = audio[:, end - length : end]
-    fading *= ramp(length)[::-1][: fading.shape[1]] ** power
+    fading *= ramp(length)[::-1][: fading.shape[1]] ** 2
     audio[:, end:] = 0

@@ -22,7 +22,7 @@ class Asked:
 class Source:
     """With stems, one sound's clip: float32 (channels, samples), from its onset to the end of its tail.
 
-    In a blend, one layer: float16 (frames, latent channels + 1), each frame's latents and then its gain.
+    In a blend, one layer: float32 (frames, latent channels + 1), each frame's latents and then its gain.
     """
 
     sounds: tuple[Asked, ...]

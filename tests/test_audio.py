@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import CuelineError
-from engine.audio.leveller import Leveller
 from engine.audio.limiter import CEILING, Limiter
 from engine.audio.read import read_mono
 from engine.audio.write import write_audio
@@ -66,13 +65,3 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
         draft.write_bytes(b"half")
         raise KeyboardInterrupt
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
-
-
-def test_the_leveller_meets_its_level_at_once_and_follows_drift_slowly():
-    def levelled(gains):
-        level = Leveller(1, RATE, -6)
-        blocks = [np.tile(TONE, 2)[None] * gain for gain in gains]
-        return [20 * np.log10(level(block, block is blocks[-1])[:, -3200:].std()) for block in blocks]
-
-    assert levelled([0.05]) == pytest.approx([-26], abs=0.1)
-    assert levelled([3, 3.3, 0.33]) == pytest.approx([-26, -26, -44.2], abs=0.1)

@@ -11,18 +11,22 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine import Engine, Event, Plan, Scene, Settings, Window
+from engine.models import mel
 from engine.models.attention import Packing, Route, Router
 from engine.noise import noise_at
 from engine.planning.planner import make_plan
 from engine.sampling import timing
 from engine.sampling.composition import compose
-from engine.sampling.director import Director
-from engine.sampling.layers import layers_of
+from engine.sampling.job import Job
+from engine.sampling.layers import share_out, windows_of
+from engine.sampling.leveller import Leveller
 from engine.sampling.passes import Clip, Part, Pass
 from engine.sampling.sampler import sample
 from engine.sampling.second_order import SecondOrder
 from engine.sampling.segments import cut, spans_of
+from engine.sampling.track import Track
 from engine.style.statistics import Statistics
+from engine.style.voices import Voices
 
 CPU = torch.device("cpu")
 FORMS = ["in-place", "sub-latents"]
@@ -147,7 +151,7 @@ class Blurring:
 
 @pytest.mark.parametrize("frames", [7, 10, 11, 26, 95])
 def test_the_rolling_wave_equals_stepping_every_segment_together(frames):
-    segments, sigmas, seen = cut([], frames, 10), [1, 0.8, 0.5, 0.2, 0], {}
+    segments, sigmas, seen = cut([], range(frames), 10), [1, 0.8, 0.5, 0.2, 0], {}
     rolled = torch.cat([x for x in sample(segments, lambda s: Blurring(s, seen), sigmas, "centre") if x is not None])
 
     x = noise_at([0], range(frames), 2)
@@ -165,7 +169,7 @@ def test_the_rolling_wave_equals_stepping_every_segment_together(frames):
 
 def test_the_first_segment_is_finished_before_late_ones_begin():
     seen = {}
-    next(x for x in sample(cut([], 800, 10), lambda s: Blurring(s, seen), [1, 0.5, 0], "cross-fade") if x is not None)
+    next(x for x in sample(cut([], range(800), 10), lambda s: Blurring(s, seen), [1, 0.5, 0], "cross-fade") if x is not None)
     assert len(seen) == 3
 
 
@@ -184,7 +188,7 @@ def test_second_order_steps_keep_more_of_the_variance_than_plain_ones():
 
     sigmas = [1 - step / 12 for step in range(13)]
     plain, better = (
-        float(list(sample(cut([], 1, 10), lambda _, denoiser=denoiser: denoiser, sigmas, "centre"))[-1])
+        float(list(sample(cut([], range(1), 10), lambda _, denoiser=denoiser: denoiser, sigmas, "centre"))[-1])
         for denoiser in (Gaussian(), SecondOrder(Gaussian(), sigmas))
     )
     assert abs(better - 0.5) < abs(plain - 0.5) / 3
@@ -200,10 +204,9 @@ def test_statistics_pass_on_mean_and_spread_but_no_timing():
 
 
 def latents(model, windows, **options):
-    chosen = Settings(steps=2, **options)
-    director, frames = Director(model, chosen, windows[-1].end, (0,), {}), round(windows[-1].end * 25)
-    segments = cut(spans_of(windows, 25, frames), frames, model.longest_clip)
-    return torch.cat([x for x in sample(segments, director.denoiser_for, director.sigmas, "cross-fade") if x is not None])
+    track = Track(Job(model, Settings(steps=2, **options), Voices(model)), [], windows, (0,))
+    list(track.fill(track.frames))
+    return torch.from_numpy(track.latents)
 
 
 def test_reference_guidance_reaches_a_continuing_sound_and_no_other(model, no_memory_tokens):
@@ -233,11 +236,14 @@ def scenes(draw):
 def test_every_sound_is_in_one_layer_at_its_own_frames(scene, count, frame_rate):
     frames = int(np.ceil(scene.duration * frame_rate - 1e-9))
     heard = []
-    for windows in layers_of(make_plan(scene), Settings(), count):
+    plan, layers = make_plan(scene), share_out(scene.events, count, {})
+    for layer in set(layers):
+        sounds = [event for event, own in zip(scene.events, layers, strict=True) if own == layer]
+        windows = windows_of(sounds, scene.duration, plan, Settings())
         spans = spans_of(windows, frame_rate, frames)
         assert all(a.frames.stop <= b.frames.start for a, b in pairwise(spans))
         assert all(abs(span.frames.start - span.window.start * frame_rate) < 2.01 for span in spans)
-        segments = cut(spans, frames, 50)
+        segments = cut(spans, range(frames), 50)
         assert (segments[0].frames.start, segments[-1].frames.stop) == (0, frames)
         assert {f for s in segments for span in s.spans for f in span.frames} == {f for span in spans for f in span.frames}
         heard += {sound.text for span in spans for sound in span.window.sounds}
@@ -247,4 +253,13 @@ def test_every_sound_is_in_one_layer_at_its_own_frames(scene, count, frame_rate)
 def test_a_window_that_one_layer_holds_whole_keeps_the_plans_caption():
     event = Event(text="dog", start=0, end=2)
     plan = Plan(Scene(events=[event]), (Window(0, 2, (event,), "a small dog barks twice"),))
-    assert [window.caption for (window,) in layers_of(plan, Settings(), 3)] == ["a small dog barks twice"]
+    assert [window.caption for window in windows_of([event], 2, plan, Settings())] == ["a small dog barks twice"]
+
+
+def test_the_leveller_meets_its_level_at_once_and_follows_drift_slowly():
+    def levelled(amplitudes):
+        level, tone = Leveller([Event(text="a dog", start=0, end=15)]), torch.sin(torch.arange(64_000) / 5)
+        return [20 * np.log10(a * tone.std().item() * level(mel.band_power(a * tone), 50)[-1]) for a in amplitudes]
+
+    assert levelled([0.05]) == pytest.approx([-26], abs=0.1)
+    assert levelled([1, 1.05, 0.105]) == pytest.approx([-26, -26, -45.4], abs=0.1)

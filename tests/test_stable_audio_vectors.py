@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from engine import Engine, Scene, Settings, render
+from engine import Engine, Scene, Settings
 from engine.models.attention import Packing, Route, Router
 from engine.models.context import pack_context
 from engine.models.stable_audio import decoder
@@ -215,8 +215,8 @@ def test_a_render_with_control_off_is_the_makers_result(engine, vectors, cases, 
     }
     monkeypatch.setattr(director, "noise_at", lambda seeds, frames, _: steps[seeds[-1]][0].T[frames])
     monkeypatch.setattr(decoder, "noise_at", lambda seeds, frames, _: in_decoder[seeds[-1]][frames])
-    monkeypatch.setattr("engine.sampling.track.edge_gains", lambda *_: 1)
-    monkeypatch.setattr(render, "Limiter", lambda *_: lambda audio, _: audio.clip(-1, 1))
+    monkeypatch.setattr("engine.sampling.playback.edge_gains", lambda *_: 1)
+    monkeypatch.setattr("engine.mixes.blend.Limiter", lambda *_: lambda audio, _: audio.clip(-1, 1))
     case, reference = cases["generate"], vectors["generate.audio"][0]
     scene = Scene(caption=case["prompt"].removeprefix(PREFIX), duration=case["seconds"])
     take = engine.render(scene, 0, settings=Settings(timing="off", steps=case["steps"]))

@@ -20,3 +20,12 @@ def edge_gains(samples: range, start: float, end: float, length: int, rate: int)
 def ramp(length: int) -> np.ndarray:
     """A quarter of a sine, up from zero. With its mirror image it keeps power, and squared it keeps amplitude."""
     return np.sin(np.arange(length, dtype=np.float32) * np.float32(np.pi / 2 / max(length, 1)))
+
+
+def cross_fade(leaving: np.ndarray, entering: np.ndarray) -> np.ndarray:
+    """Keeps the level, whether the two are the same waveform or unrelated ones."""
+    rising = ramp(leaving.shape[1]) ** 2
+    alike = max(float(np.vdot(leaving, entering) / (np.linalg.norm(leaving) * np.linalg.norm(entering) + 1e-12)), 0)
+    mixed = (leaving * (1 - rising) + entering * rising) / np.sqrt(1 - 2 * rising * (1 - rising) * (1 - alike))
+    loudest = max(np.abs(leaving).max(), np.abs(entering).max())
+    return mixed.clip(-loudest, loudest)

@@ -27,7 +27,7 @@ class Model(Protocol):
     steps: int
     guidance: float
     guided_between: tuple[float, float]  # noise levels: above them guidance overshoots, and below it is not worth a pass
-    needs_levelling: bool
+    band_power: Callable[[Tensor], Tensor] | None  # of latents, from a model whose level wanders and must be held
     layers: int
     match: float
     renoises: bool  # whether each step adds fresh noise, as a distilled model needs

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import torch
@@ -36,7 +36,6 @@ class Starter:
     renoises = False
     text_tokens: int | None = None
     guided_between = (0.45, 0.96)
-    needs_levelling = True
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
         network, card = load_starter(folder)
@@ -50,6 +49,7 @@ class Starter:
         self.velocity = network.velocity
         self.duration_tokens = network.duration_tokens
         self._codec = network.codec
+        self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
         self.device = device
         self._text = MiniLM(device)
         self.unknown = Vocabulary(card.sounds, self._text).unknown
@@ -71,6 +71,9 @@ class Starter:
     def encode(self, wave: Tensor) -> Tensor:
         power = mel.band_power(F.pad(wave, (0, -len(wave) % self.hop)))[:-1]
         return self._codec.compress(power.to(self.device))
+
+    def _band_power(self, latents: Tensor) -> Tensor:
+        return self._codec.expand(latents.to(self.device), torch.Generator().manual_seed(0)).cpu()
 
     def decoder(self, seeds: Sequence[int]) -> Decoder:
         return MelDecoder(self._codec, seeds)

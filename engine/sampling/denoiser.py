@@ -31,6 +31,7 @@ class SegmentDenoiser:
         """`draw(step, count)` gives noise for `count` frames from the segment's start."""
         self._guidance, self._guided, self._draw = settings.guidance or model.guidance, model.guided_between, draw
         self._steady_frames = round(STEADY_SECONDS * model.rate / model.hop)
+        self._pins_known = not model.renoises  # a distilled model is left to copy them, as it was taught
         self._parts = clip.parts if clip else ()
         self._captioned = self._uncaptioned = None
         sounding: Sequence[int] = []
@@ -67,6 +68,8 @@ class SegmentDenoiser:
                 own.copy_(part.statistics.impose(own, sigma))
             if part.steadied_by:
                 own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
+            if part.known and self._pins_known:
+                own[part.known[0]] = part.known[1]
         return clean
 
 

@@ -5,20 +5,21 @@ from __future__ import annotations
 from dataclasses import replace
 from functools import lru_cache
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from engine.models.model import Model
 from engine.noise import Purpose, noise_at
 from engine.planning.captions import caption_of
 from engine.planning.words import is_steady
 from engine.sampling.denoiser import SegmentDenoiser
 from engine.sampling.guides import Guide
+from engine.sampling.job import Job
 from engine.sampling.passes import Clip, Part, Pass
 from engine.sampling.sampler import Denoiser
 from engine.sampling.second_order import SecondOrder
 from engine.sampling.segments import Segment, Span
-from engine.scene import Event, Reference
+from engine.scene import Event
 from engine.settings import Settings
 from engine.style.reference import Voice
 from engine.style.statistics import Statistics
@@ -29,15 +30,10 @@ RECORDING_WEIGHT = 0.2  # λ for a recording at strength 1
 
 
 class Director:
-    def __init__(
-        self,
-        model: Model,
-        settings: Settings,
-        duration: float,
-        seeds: tuple[int, ...],
-        voices: dict[Event, tuple[Reference, Voice]],
-    ) -> None:
-        self._model, self._settings, self._seeds, self._voices = model, settings, seeds, voices
+    def __init__(self, job: Job, duration: float, seeds: tuple[int, ...], known: tuple[np.ndarray, np.ndarray]) -> None:
+        """`known` says which of the layer's frames are to be kept, and holds their latents."""
+        model, settings = job.model, job.settings
+        self._job, self._model, self._settings, self._seeds, self._known = job, model, settings, seeds, known
         self.sigmas = model.sigmas(settings.steps or model.steps)
         self._duration = duration
         self._encoded: dict[str, Tensor] = {}
@@ -82,9 +78,10 @@ class Director:
 
     def _part(self, span: Span, origin: int) -> Part:
         sounds = span.window.sounds
-        voiced = {(sound.text, *self._voices[sound]): None for sound in sounds if sound in self._voices}
+        voiced = {(sound.text, reference): None for sound in sounds if (reference := self._job.reference_of(sound))}
         styles, follows = [], []
-        for text, reference, voice in voiced:
+        for text, reference in voiced:
+            voice = self._job.heard[reference]
             if self._adapter:
                 styles.append(reference.strength * self._adapter(self._words(text), voice.vectors))
             if self._guided_by_recordings:
@@ -99,16 +96,22 @@ class Director:
             records = self._first_stretches[sounds] = Guide(min(len(span.frames), longest))
         frames = range(span.frames.start - origin, span.frames.stop - origin)
         is_background = len(span.frames) >= shortest and all(map(_is_background, sounds))
-        steadied_by = self._first_stretches.get(sounds) if is_background and self._model.needs_levelling else None
+        steadied_by = self._first_stretches.get(sounds) if is_background and self._model.band_power else None
         style = torch.stack(styles).sum(0) if styles else None
-        return Part(frames, self._words(span.window.caption), style, records, follows, self._statistics(sounds), steadied_by)
+        words = self._words(span.window.caption)
+        return Part(frames, words, style, records, follows, self._statistics(sounds), steadied_by, self._kept(span.frames))
+
+    def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
+        kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)
+        return (kept, latents[kept]) if kept.any() else None
 
     def _statistics(self, sounds: tuple[Event, ...]) -> Statistics | None:
         """A recording's statistics would cover every sound in a window, so they apply where it has the window to itself."""
         match = self._model.match if self._settings.match is None else self._settings.match
-        if len(sounds) > 1 or sounds[0] not in self._voices or not match:
+        reference = self._job.reference_of(sounds[0])
+        if len(sounds) > 1 or not reference or not match:
             return None
-        reference, voice = self._voices[sounds[0]]
+        voice = self._job.heard[reference]
         # The pull compounds over the steps, so without the square a third of the strength would already do it all.
         return replace(voice.statistics, weight=min(match * reference.strength**2, 1))
 

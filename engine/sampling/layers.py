@@ -6,7 +6,7 @@ In a layer of its own it keeps its character, and the other sound has exact edge
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -21,28 +21,23 @@ ROOM = RELEASE + 0.1  # seconds after a sound: its release, and enough frames to
 TICKS = 20  # a second: how finely overlaps are weighed
 
 
-def sounds_of(plan: Plan) -> tuple[Event, ...]:
-    return tuple({id(sound): sound for window in plan.windows for sound in window.sounds}.values())
+def share_out(sounds: Sequence[Event], count: int, placed: Mapping[int, int]) -> list[int]:
+    """Each sound's layer, given that of some by their index. Sounds share a window only when every layer is taken."""
+    count = max(count, *(layer + 1 for layer in placed.values()), 1)
+    crowding = np.zeros((count, round((max((sound.end for sound in sounds), default=0) + ROOM) * TICKS) + 1), np.int32)
+    layers = dict(placed)
+    for index in sorted(range(len(sounds)), key=lambda i: (i not in placed, sounds[i].start - sounds[i].end)):  # longest first
+        heard = crowding[:, int(sounds[index].start * TICKS) : int((sounds[index].end + ROOM) * TICKS) + 1]
+        heard[layers.setdefault(index, int(heard.sum(1).argmin()))] += 1
+    return [layers[index] for index in range(len(sounds))]
 
 
-def layers_of(plan: Plan, settings: Settings, count: int) -> list[Sequence[Window]]:
-    """Each layer's windows tile the duration. Sounds share a window only when every layer is taken."""
-    sounds = sounds_of(plan)
+def windows_of(sounds: Sequence[Event], duration: float, plan: Plan, settings: Settings) -> list[Window]:
+    """One layer's windows, which tile the duration. One that the plan also has keeps its caption."""
     if settings.timing == "off":
-        return [[Window(0, plan.duration, sounds, caption_of(plan.windows))]]
-    members: list[list[Event]] = [[] for _ in range(count)]
-    crowding = np.zeros((count, round((plan.duration + ROOM) * TICKS) + 1), np.int32)
-    for sound in sorted(sounds, key=lambda sound: sound.start - sound.end):  # backgrounds first
-        heard = crowding[:, int(sound.start * TICKS) : int((sound.end + ROOM) * TICKS) + 1]
-        emptiest = int(heard.sum(1).argmin())
-        heard[emptiest] += 1
-        members[emptiest].append(sound)
-    planned = {(window.start, window.end, len(window.sounds)): window for window in plan.windows}
+        return [Window(0, duration, tuple(sounds), caption_of(plan.windows))]
+    planned = {(window.start, window.end, len(window.sounds)): window.caption for window in plan.windows}
     return [
-        [
-            planned.get((s.start, s.end, len(s.sounds))) or Window(s.start, s.end, s.sounds, caption_together(s.names))
-            for s in stretches(plan.duration, layer)
-        ]
-        for layer in members
-        if layer
+        Window(start, end, own, planned.get((start, min(end, plan.duration), len(own))) or caption_together(names))
+        for start, end, own, names, _ in stretches(duration, sounds)
     ]

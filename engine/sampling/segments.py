@@ -59,13 +59,13 @@ def _ends_unheard(window: Window, spans: list[Span]) -> bool:
     return any(sound.end == window.end and sound.start >= heard_until for sound in window.sounds)
 
 
-def cut(spans: Sequence[Span], frames: int, longest: int) -> list[Segment]:
+def cut(spans: Sequence[Span], frames: range, longest: int) -> list[Segment]:
     """Segments start at fixed places, whatever the plan holds. Only neighbours overlap."""
     overlap = round(longest * OVERLAP)
     starts, stops = [span.frames.start for span in spans], [span.frames.stop for span in spans]
     segments = []
-    for start in range(0, max(frames - overlap, 1), longest - overlap):
-        own = range(start, min(start + longest, frames))
+    for start in range(frames.start, max(frames.stop - overlap, frames.start + 1), longest - overlap):
+        own = range(start, min(start + longest, frames.stop))
         inside = spans[bisect_right(stops, own.start) : bisect_left(starts, own.stop)]
         segments.append(Segment(own, tuple(Span(span.window, common(span.frames, own)) for span in inside)))
     return segments

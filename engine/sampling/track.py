@@ -1,76 +1,105 @@
-"""One layer, from its windows to its samples."""
+"""One layer's latents, and the sampling that fills in those that it lacks."""
 
 from __future__ import annotations
 
-from collections import deque
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from torch import Tensor
+import torch
 
-from engine.audio.edges import edge_gains
-from engine.audio.leveller import Leveller
-from engine.models.model import Model
 from engine.plan import Window
-from engine.planning.words import is_steady
 from engine.sampling.director import Director
+from engine.sampling.job import Job
+from engine.sampling.leveller import FIRST_LISTEN, Leveller
 from engine.sampling.sampler import sample
 from engine.sampling.segments import Span, common, cut, spans_of
-
-STEADY_DB = -4.0  # rain, wind and the like sit under other sounds
-BY_LENGTH = ((3.0, 6.0, 15.0), (0.0, -3.0, -6.0))  # and so does anything that goes on: seconds, and decibels
+from engine.scene import Event
 
 
-def add_track(
-    audio: np.ndarray, windows: Sequence[Window], model: Model, director: Director, composition: str, seeds: tuple[int, ...]
-) -> Iterator[tuple[float, int]]:
-    """Adds the layer into `audio`. After each piece of work, yields the share done and how many samples are whole."""
-    frames = model.frames_to_decode(audio.shape[1])
-    spans = spans_of(windows, model.rate / model.hop, frames)
-    segments = cut(spans, frames, model.longest_clip)
-    waiting = deque(_Run(run, model, seeds) for run in _unbroken(spans))
-    work = len(segments) * len(director.sigmas)  # a pass for each step, and one decoding
-    block = range(0)
-    for done, latents in enumerate(sample(segments, director.denoiser_for, director.sigmas, composition, model.renoises), 1):
-        if latents is not None:
-            block = range(block.stop, block.stop + len(latents))
-            while waiting and (part := common(waiting[0].frames, block)):
-                waiting[0].add_to(audio, latents[part.start - block.start : part.stop - block.start], part)
-                if part.stop < waiting[0].frames.stop:
-                    break
-                waiting.popleft()
-        yield done / work, min(waiting[0].written if waiting else audio.shape[1], block.stop * model.hop, audio.shape[1])
+@dataclass(frozen=True)
+class Run:
+    """A stretch of sound with no quiet in it."""
+
+    spans: Sequence[Span]
+
+    @property
+    def frames(self) -> range:
+        return range(self.spans[0].frames.start, self.spans[-1].frames.stop)
 
 
-class _Run:
-    """A stretch of sound with no quiet in it. It is decoded, levelled and given its edges as its latents arrive."""
+class Track:
+    def __init__(self, job: Job, sounds: Sequence[Event], windows: Sequence[Window], seeds: tuple[int, ...]) -> None:
+        model = job.model
+        self.job, self.sounds, self.seeds, self.duration = job, sounds, seeds, windows[-1].end
+        self.frames = range(model.frames_to_decode(round(self.duration * model.rate)))
+        self.values = np.zeros((len(self.frames), model.dit.config.channels + 1), np.float32)
+        self.latents, self.gains = self.values[:, :-1], self.values[:, -1]  # a frame with no gain has not been made
+        self._runs = _unbroken(spans_of(windows, model.rate / model.hop, len(self.frames)))
 
-    def __init__(self, spans: Sequence[Span], model: Model, seeds: tuple[int, ...]) -> None:
-        self.frames = range(spans[0].frames.start, spans[-1].frames.stop)
-        self.written = self.frames.start * model.hop
-        self._start, self._end, self._rate = spans[0].window.start, spans[-1].window.end, model.rate
-        self._decode = model.decoder((*seeds, self.frames.start))
-        self._level = Leveller(model.channels, model.rate, _loudness(spans)) if model.needs_levelling else None
+    def runs_in(self, frames: range) -> Sequence[Run]:
+        first = bisect_right(self._runs, frames.start, key=lambda run: run.frames.stop)
+        return self._runs[first : bisect_left(self._runs, frames.stop, key=lambda run: run.frames.start)]
 
-    def add_to(self, audio: np.ndarray, latents: Tensor, frames: range) -> None:
-        last, length = frames.stop == self.frames.stop, audio.shape[1]
-        sound = self._decode(latents, last)
-        sound = (self._level(sound, last) if self._level else sound)[:, : max(length - self.written, 0)]
-        samples = range(self.written, self.written + sound.shape[1])
-        audio[:, samples.start : samples.stop] += sound * edge_gains(samples, self._start, self._end, length, self._rate)
-        self.written = samples.stop
+    def fill(self, region: range) -> Iterator[tuple[float, int]]:
+        """Samples the frames that `region` lacks, beside those it has. Yields the share done, and the first frame not final."""
+        model = self.job.model
+        kept = self.gains > 0
+        runs = [run for run in self.runs_in(region) if not kept[as_slice(common(run.frames, region))].all()]
+        spans = [Span(span.window, part) for run in runs for span in run.spans if (part := common(span.frames, region))]
+        segments = cut(spans, region, model.longest_clip)
+        director = Director(self.job, self.duration, self.seeds, (kept, self.latents))
+        levellers = [self._level(run, region, kept) for run in reversed(runs)]
+        work = len(segments) * len(director.sigmas)  # a pass for each step, and one decoding
+        final = made = region.start
+        sampled = sample(segments, director.denoiser_for, director.sigmas, self.job.settings.composition, model.renoises)
+        for done, latents in enumerate(sampled, 1):
+            if latents is not None:
+                new = np.flatnonzero(~kept[made : made + len(latents)] & latents.any(1).cpu().numpy())
+                self.latents[made + new] = latents.cpu().numpy()[new]
+                final = made = made + len(latents)
+                while levellers and (final := levellers[-1].advance(made)) >= levellers[-1].frames.stop:
+                    levellers.pop()
+                    final = made
+            yield done / work, final
+
+    def _level(self, run: Run, region: range, kept: np.ndarray) -> _Levelling:
+        """New frames of a run that was levelled before go on at its gain."""
+        levelled = run.frames.start + np.flatnonzero(kept[as_slice(run.frames)])
+        frames = common(run.frames, region)
+        if len(levelled) or not self.job.model.band_power:
+            self.gains[as_slice(frames)] = np.interp(frames, levelled, self.gains[levelled]) if len(levelled) else 1
+        return _Levelling(self, run, frames)
 
 
-def _unbroken(spans: Sequence[Span]) -> list[list[Span]]:
+class _Levelling:
+    """Gives a run's frames their gains as its latents arrive."""
+
+    def __init__(self, track: Track, run: Run, frames: range) -> None:
+        self._track, self.frames = track, frames
+        self._next = frames.stop if track.gains[frames.start] else frames.start
+        self._leveller = Leveller([sound for span in run.spans for sound in span.window.sounds])
+
+    def advance(self, made: int) -> int:
+        """Gives the first frame that has no gain yet, or no latents."""
+        model, block = self._track.job.model, range(self._next, min(made, self.frames.stop))
+        enough = block.stop == self.frames.stop or block.stop - self.frames.start >= FIRST_LISTEN * model.rate / model.hop
+        if block and enough and model.band_power:
+            power = model.band_power(torch.from_numpy(self._track.latents[as_slice(block)]))
+            self._track.gains[as_slice(block)] = self._leveller(power, len(block))
+            self._next = block.stop
+        return min(self._next, made)
+
+
+def as_slice(frames: range) -> slice:
+    return slice(frames.start, frames.stop)
+
+
+def _unbroken(spans: Sequence[Span]) -> list[Run]:
     runs: list[list[Span]] = []
     for span in spans:
         if not runs or runs[-1][-1].frames.stop < span.frames.start:
             runs.append([])
         runs[-1].append(span)
-    return runs
-
-
-def _loudness(spans: Sequence[Span]) -> float:
-    """In decibels from the standard level: that of the run's most prominent sound."""
-    sounds = {id(sound): sound for span in spans for sound in span.window.sounds}.values()
-    return max(STEADY_DB * is_steady(s.text) + float(np.interp(s.end - s.start, *BY_LENGTH)) for s in sounds)
+    return [Run(run) for run in runs]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -38,7 +38,7 @@ class StableAudio:
     steps = 8
     guidance = 1.0
     guided_between = (0.0, 1.0)
-    needs_levelling = False
+    band_power: Callable[[Tensor], Tensor] | None = None
     layers = 1  # it knows mixtures, and each further layer would cost a whole pass
     match = 0.0  # what it does to these latents has not been heard
     renoises = True
