@@ -4,34 +4,27 @@ from __future__ import annotations
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from webui.limits import LIMITS
+from webui.limits import LIMITS, MB
 
 LARGEST_UPLOAD = LIMITS.upload
-LARGEST_MESSAGE = 16 << 20  # bytes, of anything else
+LARGEST_MESSAGE = 16 * MB  # of anything but a file
 UPLOADS = "/api/upload/"
 JOIN_QUEUE = "/gradio_api/queue/join"
 
 # Gradio brings many more routes, among them one that fetches any public address and one that stores any file.
-OPEN_PATHS = ("/", "/config", "/gradio_api/startup-events", JOIN_QUEUE, "/gradio_api/queue/data")
+OPEN_PATHS = ("/", "/config", JOIN_QUEUE, *(f"/gradio_api/{name}" for name in ("queue/data", "cancel", "info", "startup-events")))
 OPEN_FOLDERS = ("/api/", "/page/")
 
-# Plotly writes its own style sheets, and draws a heat map through a data address.
+# Gradio's clients send and fetch files at these addresses. Routes of ours answer them, and know files only by key.
+DIVERTED = {"/gradio_api/upload": f"{UPLOADS}files", "/gradio_api/file=": "/api/files/"}
+
+# Plotly writes its own style sheets, and draws a heat map through a data address. Framing is allowed, as a Space needs.
 CONTENT_POLICY = (
     "default-src 'self'; img-src 'self' data: blob:; media-src 'self' blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
 )
-
-
-async def only_text_jobs(request: Request) -> None:
-    """Gradio fetches any file or address that a job's structured input names, so a job's input must be plain text."""
-    if request.scope["path"] == JOIN_QUEUE:
-        match await request.json() if await request.body() else None:
-            case {"data": [str()], **others} if others.keys() <= {"fn_index", "session_hash", "simple_format"}:
-                return
-        raise HTTPException(400, "A job's input is one string.")
 
 
 class Guard:
@@ -41,9 +34,9 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self.app(scope, receive, send)
-        path, headers = scope["path"], Headers(scope=scope)
+        path, headers = _diverted(scope["path"]), Headers(scope=scope)
         limit = LIMITS.upload if path.startswith(UPLOADS) else LARGEST_MESSAGE
-        too_large = HTTPException(413, f"That is larger than the limit of {limit >> 20} MB.")
+        too_large = HTTPException(413, f"That is larger than the limit of {limit // MB} MB.")
         received = 0
 
         async def receive_within_limit() -> Message:
@@ -69,5 +62,13 @@ class Guard:
         elif int(headers.get("content-length", 0)) > limit:
             refusal = too_large
         else:
-            return await self.app(scope, receive_within_limit, send_with_policy)
-        return await JSONResponse({"detail": refusal.detail}, refusal.status_code)(scope, receive, send)
+            return await self.app({**scope, "path": path}, receive_within_limit, send_with_policy)
+        return await refuse(refusal)(scope, receive, send)
+
+
+def refuse(refusal: HTTPException) -> JSONResponse:
+    return JSONResponse({"detail": refusal.detail}, refusal.status_code)
+
+
+def _diverted(path: str) -> str:
+    return next((ours + path.removeprefix(theirs) for theirs, ours in DIVERTED.items() if path.startswith(theirs)), path)

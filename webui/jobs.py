@@ -10,8 +10,11 @@ from engine.render import Engine
 from engine.take import Progress
 from webui.limits import LIMITS
 
+QUEUE = "renders"  # the page and the API wait in one line
+AT_ONCE = 2  # so that one long scene does not hold up everybody
+
 
 def stream(engine: Engine, plan: Plan, seed: int | None, **options: Any) -> Iterator[Progress]:
-    """As `Engine.stream`."""
+    """As `Engine.stream`, within the server's limits."""
     LIMITS.check(plan.scene)
     return engine.stream(plan, seed, **options)

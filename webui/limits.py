@@ -33,7 +33,7 @@ class Limits:
             raise CuelineError(f"This server makes from 1 to {self.takes} takes at once, not {count}.")
 
 
-HIGHEST = Limits(duration=int(LONGEST), events=MOST_EVENTS, upload=1024 * MB, project=4096 * MB, takes=16, queue=64)
+HIGHEST = Limits(duration=int(LONGEST), events=MOST_EVENTS, upload=2048 * MB, project=4096 * MB, takes=16, queue=64)
 ON_A_SPACE = Limits(duration=300, events=200, upload=100 * MB, project=400 * MB, takes=4, queue=32)
 
 

@@ -11,28 +11,34 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
-from fastapi import Depends, Request
+from fastapi import Request
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from gradio.utils import is_zero_gpu_space
 
 from engine.errors import CuelineError
 from engine.planning.llm import LlmPlanner
 from engine.render import Engine
-from webui import rendering
+from webui import jobs, rendering
+from webui.api import add_endpoints
+from webui.api_files import file_routes
 from webui.draft import explain
-from webui.guard import Guard, only_text_jobs
+from webui.guard import Guard
+from webui.limits import LIMITS
 from webui.models import Models
 from webui.routes import ASSETS, page_routes
+from webui.sealing import SealInputs, unsealed
 from webui.shelf import Gone, Shelf
+from webui.zerogpu import zerogpu_models
 
 STATIC = Path(__file__).parent / "static"
-RENDERS_AT_ONCE = 2  # so that one long scene does not hold up everybody
+REMEMBERED_CALLERS = 16  # Gradio keeps each one's last input and output, for which Cueline has no use
 
 
 def launch(model: str | None = None, host: str | None = None, port: int | None = None) -> None:
     """Serves the page until interrupted. `host` and `port` default to GRADIO_SERVER_NAME and _PORT, then to loopback."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # an orderly exit removes the temporary files
-    llm, models = LlmPlanner.from_environment(), Models(Engine(model))
+    llm, models = LlmPlanner.from_environment(), _load(model or os.environ.get("CUELINE_MODEL"))
     try:
         server, _ = start(models, llm, Shelf(), host, port)
     except OSError as error:
@@ -47,25 +53,42 @@ def start(
     os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # gr.Server has no argument for this
     server = _build(models, llm, shelf)
     _, address, _ = server.launch(
-        server_name=host, server_port=port, share=False, ssr_mode=False, run_history=False, prevent_thread_lock=True, quiet=True
+        server_name=host,
+        server_port=port,
+        share=False,
+        ssr_mode=False,
+        mcp_server=False,
+        run_history=False,
+        state_session_capacity=REMEMBERED_CALLERS,
+        prevent_thread_lock=True,
+        quiet=True,
     )
+    server.get_blocks()._queue.max_size = LIMITS.queue  # nor for this, which would be 1 on ZeroGPU and elsewhere endless
     print(f"Cueline is at {address} with the {models.first.name} model. {models.first.terms}", flush=True)
     return server, address
 
 
+def _load(model: str | None) -> Models:
+    return zerogpu_models(model) if is_zero_gpu_space() else Models(Engine(model))
+
+
 def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
-    server = gr.Server(title="Cueline", openapi_url=None, dependencies=[Depends(only_text_jobs)])
-    server.add_middleware(Guard)
-    for routes in page_routes(models, llm, shelf):
+    server = gr.Server(title="Cueline", openapi_url=None)
+    server.add_middleware(SealInputs)
+    server.add_middleware(Guard)  # the last added is the first to see a request
+    for routes in (*page_routes(models, llm, shelf), file_routes(shelf)):
         server.include_router(routes, prefix="/api")
 
     @server.exception_handler(CuelineError)
     def refuse(_: Request, error: CuelineError) -> JSONResponse:
         return JSONResponse(explain(error), 404 if isinstance(error, Gone) else 400)
 
-    @server.api(name="page_render", concurrency_limit=RENDERS_AT_ONCE, api_visibility="undocumented")
+    @server.api(name="page_render", concurrency_limit=jobs.AT_ONCE, concurrency_id=jobs.QUEUE, api_visibility="undocumented")
+    @unsealed
     def render(message: str) -> Iterator[dict[str, Any]]:
         yield from rendering.render(message, models, llm, shelf)
+
+    add_endpoints(server, models, shelf)
 
     @server.api_route("/", methods=["GET", "HEAD"])
     def page() -> FileResponse:

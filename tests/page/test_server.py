@@ -39,11 +39,9 @@ def test_the_examples_use_only_sounds_that_the_starter_knows(client, starter):
         assert [plan.scene.caption, *plan.notes, *starter.notes_on(plan)] == [""]
 
 
-def test_gradios_routes_for_files_are_closed(client, address):
-    assert client.get(f"/gradio_api/file={address}").status_code == 404
-    assert client.post("/gradio_api/upload", files={"files": b"anything"}).status_code == 404
-    job = {"fn_index": 0, "session_hash": "test", "data": [{"not": "text"}]}
-    assert client.post("/gradio_api/queue/join", json=job).json() == {"detail": "A job's input is one string."}
+@pytest.mark.parametrize("route", ["proxy=x", "file/x", "call/render", "run/render", "heartbeat/x", "stream/x", "deep_link"])
+def test_gradios_other_routes_are_closed(client, route):
+    assert {client.request(method, f"/gradio_api/{route}").status_code for method in ("GET", "POST")} == {404}
 
 
 def test_another_site_may_not_post(client):
