@@ -1,14 +1,37 @@
 import re
+import subprocess
+import sys
+import zipfile
 
 import numpy as np
 import pytest
+import soundfile
+from test_video import make_video, packets
+from wavinfo import WavInfoReader
 
-from engine import Scene
+from engine import Project, Scene
 from engine.audio.read import read_mono
 from engine.audio.write import write_audio
 from engine.cli import main
 
 TEXT = "a dog barking at 0.5s-1s"
+TWO = "a dog barking at 0.1s-0.4s, a door knock at 1.5s-2s"
+
+
+@pytest.fixture
+def cueline(tiny, tmp_path, monkeypatch):
+    """Runs `cueline render` in an empty folder, with the model already loaded."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys.modules[type(tiny).__module__], "Engine", lambda *_, **__: tiny)
+
+    def run(*arguments):
+        assert main(["render", *arguments]) == 0
+
+    return run
+
+
+def read(path):
+    return soundfile.read(path, always_2d=True)[0].T
 
 
 def test_render_matches_python_and_reports_its_seed_model_and_terms(tiny, tiny_model, tmp_path, capsys):
@@ -41,16 +64,98 @@ def test_a_reference_and_its_strength_reach_the_render(tiny_model, tmp_path):
         ([" "], "empty"),
         (["rain", "--duration", "nan"], "not nan s"),
         (["rain", "--duration", "1e9"], "2 hours"),
+        (["rain"], "no model"),
         (["rain", "--seed", "x"], "--seed"),
         (["rain", "--seed", "-4"], "whole number"),
-        (["rain", "--model", "nowhere"], "no model"),
         (["rain", "--reference", "gone.wav"], "gone.wav"),
         (["rain", "-o", "take.doc"], ".wav"),
+        (["rain", "-o", "take.mp4"], "--video"),
+        (["rain", "-o", "take.flac", "--depth", "float"], "FLAC"),
+        (["rain", "--spectrogram", "take.doc"], ".png"),
+        (["rain", "--video", "gone.mp4"], "gone.mp4"),
+        (["rain", "--loudness", "23"], "loudness"),
+        (["rain", "--start", "01:00:00:12"], "frame rate"),
+        (["rain", "--fps", "26.5"], "not a frame rate"),
+        (["rain", "--mix", "blend", "--stems", "stems"], "--mix blend"),
+        (["rain", "--takes", "0"], "--takes"),
+        (["rain", "--project", "notes.txt"], ".cueline"),
+        (["rain", "--project", "new.cueline", "--redo", "1-2"], "already has a take"),
+        (["rain", "--previous", "1"], "--project"),
+        (["--project", "new.cueline"], "Describe a scene"),
+        ([TWO, "--event", "3"], "a door knock"),
+        ([TWO, "--mute", "a do"], "no single lane"),
     ],
 )
-def test_a_mistake_is_one_line_and_writes_nothing(arguments, message, tiny_model, tmp_path, monkeypatch, capsys):
+def test_a_mistake_is_one_line_before_the_model_loads_and_writes_nothing(arguments, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    assert main(["render", "-o", "take.wav", "--model", str(tiny_model), *arguments]) == 1
+    assert main(["render", "-o", "take.wav", "--model", "./nowhere", *arguments]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not list(tmp_path.iterdir())
+
+
+def test_stems_sum_to_the_output_in_the_asked_delivery(cueline, tmp_path):
+    delivery = ["--rate", "48000", "--loudness", "-20", "--depth", "float", "--start", "00:00:10:12", "--fps", "24"]
+    cueline(TWO, "-o", "a.wav", "--stems", "stems", "--loop", *delivery)
+    stems = [read(file) for file in (tmp_path / "stems").glob("*.wav")]
+    assert len(stems) == 2 and stems[0].shape == (2, 96_000)
+    np.testing.assert_allclose(sum(stems), read("a.wav"), atol=1e-5)
+    info = WavInfoReader("a.wav")
+    assert (info.bext.time_reference, info.fmt.bits_per_sample, len(info.smpl.sample_loops)) == (504_000, 32, 1)
+
+
+def test_a_project_is_edited_over_several_commands(cueline, capsys):
+    cueline(TWO, "--project", "p.cueline", "-o", "first.wav")
+    cueline("--project", "p.cueline", "--redo", "1.5-2", "-o", "second.wav")
+    first, second, half = read("first.wav"), read("second.wav"), 32_000
+    assert np.array_equal(first[:, :half], second[:, :half]) and not np.array_equal(first, second)
+    cueline("--project", "p.cueline", "-o", "again.wav")
+    assert np.array_equal(read("again.wav"), second) and len(Project.load("p.cueline").takes) == 2
+    cueline("--project", "p.cueline", "--previous", "1", "--duration", "3", "-o", "longer.wav")
+    assert read("longer.wav").shape[1] == 96_000 and np.array_equal(read("longer.wav")[:, :60_000], first[:, :60_000])
+    for stretch, message in (("4-5", "Cannot redo"), ("2", "start and an end"), ("a-b", "not a time")):
+        assert main(["render", "--project", "p.cueline", "--redo", stretch]) == 1 and message in capsys.readouterr().err
+
+
+def test_a_project_loses_nothing_to_a_new_scene(cueline):
+    unrendered = Scene(caption="an idea for later", duration=5)
+    Project(unrendered, mix="stems", loop=True, editor={"zoom": 3}).save("p.cueline")
+    cueline(TEXT, "--project", "p.cueline")
+    project = Project.load("p.cueline")
+    assert (project.scene, project.drafts, project.editor) == (Scene.parse(TEXT), (unrendered,), {"zoom": 3})
+    assert (project.takes[0].mix, project.takes[0].loop) == ("stems", True)
+
+
+def test_mute_and_solo_only_remix(cueline):
+    cueline(TWO, "--project", "p.cueline", "--mute", "DOG", "-o", "knock.wav")
+    cueline("--project", "p.cueline", "--mute", "", "--solo", "dog", "-o", "dog.wav")
+    cueline("--project", "p.cueline", "--solo", "", "-o", "both.wav")
+    assert not read("knock.wav")[:, :47_000].any() and not read("dog.wav")[:, 47_000:].any()
+    np.testing.assert_allclose(read("knock.wav") + read("dog.wav"), read("both.wav"), atol=1e-6)
+
+
+def test_variations_of_one_event_are_numbered_files_and_one_shots(cueline):
+    cueline(TWO, "--takes", "2", "--event", "2", "-o", "take.flac", "--one-shots", "knocks.zip")
+    first, second = read("take-01.flac"), read("take-02.flac")
+    assert np.array_equal(first[:, :47_000], second[:, :47_000]) and not np.array_equal(first, second)
+    assert zipfile.ZipFile("knocks.zip").namelist() == ["a door knock 01.flac", "a door knock 02.flac"]
+
+
+def test_a_video_gives_the_duration_and_start_and_gets_the_sound(cueline, tmp_path):
+    make_video(tmp_path / "cut.mov", rate=25, timecode="10:00:00:05")
+    cueline(TEXT, "--video", "cut.mov", "-o", "new.mp4", "--stems", "stems")
+    assert packets("new.mp4") == packets("cut.mov")
+    stem = WavInfoReader("stems/a dog barking.wav")
+    assert (stem.data.frame_count, stem.bext.time_reference) == (57_600, 36_000 * 48_000 + 9600)
+
+
+def test_the_output_never_replaces_a_reference(tmp_path, capsys):
+    write_audio(voice := tmp_path / "voice.wav", np.sin(np.arange(32_000, dtype=np.float32) / 9)[None] / 2, 32_000)
+    for option, path in (("-o", voice), ("--stems", tmp_path)):
+        assert main(["render", "voice", "--reference", str(voice), option, str(path), "--model", "./nowhere"]) == 1
+        assert "Choose another" in capsys.readouterr().err
+
+
+def test_help_waits_for_no_heavy_library():
+    check = "import sys, engine.cli; assert not {'torch', 'av', 'numpy', 'scipy'} & sys.modules.keys()"
+    subprocess.run([sys.executable, "-c", check], check=True)

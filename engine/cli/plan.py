@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from engine.cli.scene_options import add_scene_options, plan_from
+from engine.cli.terminal import printable
 
 
 def add_command(commands: argparse._SubParsersAction) -> None:
@@ -23,15 +24,9 @@ def _plan(args: argparse.Namespace) -> None:
     if args.out:
         plan.save(args.out)
     for note in plan.notes:
-        print(_printable(note), file=sys.stderr)
+        print(printable(note), file=sys.stderr)
     if args.json:
         print(json.dumps(plan.to_dict(), indent=2))
         return
     for window in plan.windows:
-        print(f"{window.start:9.3f} {window.end:9.3f}  {_printable(window.caption) or '(quiet)'}")
-
-
-def _printable(text: str) -> str:
-    """A file's text must not reach the terminal as control codes, nor in letters that it cannot show."""
-    text = "".join(letter if letter.isprintable() else " " for letter in text)
-    return text.encode(sys.stdout.encoding, "replace").decode(sys.stdout.encoding)
+        print(f"{window.start:9.3f} {window.end:9.3f}  {printable(window.caption) or '(quiet)'}")

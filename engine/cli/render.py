@@ -1,52 +1,58 @@
-"""`cueline render`."""
+"""`cueline render`. Every option is checked before the model loads, so that a mistake costs no waiting."""
 
 from __future__ import annotations
 
 import argparse
-import sys
-from dataclasses import replace
 from pathlib import Path
 
-from engine.cli.scene_options import add_scene_options, plan_from
-from engine.scene import Reference
+from engine.cli.scene_options import add_scene_options
 
 
 def add_command(commands: argparse._SubParsersAction) -> None:
     parser = commands.add_parser("render", help="turn a scene into an audio file")
     add_scene_options(parser)
-    parser.add_argument("-o", "--out", type=Path, required=True, help="a .wav, .flac, .mp3 or .opus file")
-    parser.add_argument("--seed", type=int, metavar="N", help="default: picked at random, and printed")
-    parser.add_argument("--model", metavar="M", help='"starter", a hub name or a folder')
-    parser.add_argument("--adapter", type=Path, metavar="FILE", help="one made by train-adapter for this model")
-    parser.add_argument("--reference", type=Path, metavar="FILE", help="a recording whose character the sounds take on")
-    parser.add_argument("--strength", type=float, default=1.0, help="of the reference, from 0 to 2 (default: 1)")
-    parser.add_argument("--spectrogram", type=Path, metavar="PNG", help="also draw the take against its events")
     parser.set_defaults(run=_render)
+
+    add = parser.add_argument_group("sound").add_argument
+    add("--seed", type=int, metavar="N", help="default: picked at random, and printed")
+    add("--model", metavar="M", help='"starter", a hub name or a folder')
+    add("--adapter", type=Path, metavar="FILE", help="one made by train-adapter for this model")
+    add("--reference", type=Path, metavar="FILE", help="a recording whose character the sounds take on")
+    add("--strength", type=float, default=1.0, metavar="X", help="of the reference, from 0 to 2 (default: 1)")
+    add("--mix", choices=("blend", "stems"), help="all the sounds in one pass (the default), or each as its own clip")
+    add("--loop", action=argparse.BooleanOptionalAction, help="make the end run into the start")
+    add("--mute", action="append", metavar="TEXT", help="silence the lane with these words; may be repeated")
+    add("--solo", action="append", metavar="TEXT", help="silence all other lanes; may be repeated")
+
+    add = parser.add_argument_group("editing").add_argument
+    add("--project", type=Path, metavar="FILE", help="a .cueline file to go on from, and to keep the result in")
+    add("--previous", type=int, metavar="N", help="go on from the project's take N, counted from 1 (default: its last)")
+    add("--redo", metavar="START-END", help="make this stretch of that take anew, as in 3-5.5")
+    add("--event", type=int, metavar="N", help="make only event N anew, counted from 1")
+    add("--takes", type=int, metavar="N", help="make N variations, as numbered files")
+
+    add = parser.add_argument_group("delivery").add_argument
+    add("-o", "--out", type=Path, help="a .wav, .flac, .mp3 or .opus file; with --video also .mp4, .mov, .mkv or .webm")
+    add("--stems", type=Path, metavar="DIR", help="a file for each lane, in this folder or .zip")
+    add("--one-shots", type=Path, metavar="DIR", help="each take, or its --event, trimmed, in this folder or .zip")
+    add("--video", type=Path, metavar="FILE", help="the picture, which gives the default duration, start and frame rate")
+    add("--spectrogram", type=Path, metavar="PNG", help="also draw the take against its events")
+    add("--depth", choices=("16", "24", "float"), default="24", help="of a lossless file (default: 24)")
+    add("--rate", type=int, choices=(44100, 48000), help="default: the model's, or 48000 in a video")
+    add("--loudness", type=float, metavar="LUFS", help="such as -23 or -16, with true peaks under -1 dB")
+    add("--start", metavar="TIME", help="where a DAW places the file: seconds, or a timecode such as 01:00:00:00")
+    add("--fps", metavar="RATE", help="of timecodes, such as 24, 25, 29.97 or 29.97df")
 
 
 def _render(args: argparse.Namespace) -> None:
-    from tqdm import tqdm
+    from engine.cli.outputs import Outputs
+    from engine.cli.request import Request
 
-    from engine.audio.write import encoder_for
-
-    plan = plan_from(args)
-    encoder_for(args.out)
-    if args.reference:
-        reference = Reference(file=args.reference, strength=args.strength)
-        plan = replace(plan, scene=plan.scene.model_copy(update={"reference": reference}))
+    outputs = Outputs(args)
+    request = Request(args, outputs.delivery, outputs.video)
+    outputs.spare(request.recordings)
 
     from engine.render import Engine
 
-    engine = Engine(args.model or args.page_model, adapter=args.adapter)
-    with tqdm(total=1, bar_format="Rendering {percentage:3.0f}% {bar} {remaining} left", leave=False, disable=None) as bar:
-        for progress in engine.stream(plan, args.seed):
-            bar.update(progress.fraction - bar.n)
-    take = progress.take
-    take.save(args.out)
-    for note in take.notes:
-        print(note, file=sys.stderr)
-    print(f"{args.out}: {plan.duration:g} s, seed {take.seed}, model {engine.name}. {engine.terms}")
-    if args.spectrogram:
-        from engine.audio.picture import save_picture
-
-        save_picture(take, args.spectrogram)
+    engine = Engine(request.model, adapter=args.adapter)
+    outputs.save(request.takes(engine), request.event)

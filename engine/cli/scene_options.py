@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.errors import CuelineError
 from engine.plan import Plan
@@ -13,10 +14,13 @@ from engine.planning.planner import make_plan
 from engine.planning.text import gives_times, parse_scene
 from engine.scene import Scene
 
+if TYPE_CHECKING:
+    from engine.formats import Timeline
+
 
 def add_scene_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("text", nargs="?", metavar="TEXT", help="the scene in words; with --timeline, its caption")
-    parser.add_argument("--timeline", type=Path, metavar="FILE", help="labels, regions, subtitles, markers or a saved scene")
+    parser.add_argument("--timeline", type=Path, metavar="FILE", help="labels, regions, subtitles, markers, a scene or a project")
     parser.add_argument("--clip", metavar="NAME", help="which clip, in a file of many")
     parser.add_argument("--shift", action="store_true", help="move the timeline's first label to zero")
     parser.add_argument("--duration", type=float, metavar="S", help="default: the last event's end, or 10")
@@ -24,24 +28,27 @@ def add_scene_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--llm-url", metavar="URL", help="its OpenAI-compatible server (default: $CUELINE_LLM_URL, or OpenAI)")
 
 
-def plan_from(args: argparse.Namespace) -> Plan:
+def plan_from(args: argparse.Namespace, kept: Timeline | None = None, duration: float | None = None) -> Plan:
+    """`kept` serves when the options name no scene, and `duration` when neither they nor a file give one."""
     llm = LlmPlanner.from_environment(args.llm, args.llm_url)
     if args.llm_url and not llm:
         raise CuelineError("--llm-url needs --llm, with the model's name.")
     if args.timeline:
-        return _plan_timeline(args, llm)
+        from engine.formats import read_timeline  # its libraries would slow the planning of plain text
+
+        return _plan_timeline(read_timeline(args.timeline), args, llm, duration)
     if args.clip or args.shift:
         raise CuelineError("--clip and --shift need --timeline.")
-    if args.text is None:
-        raise CuelineError('Describe a scene, as in "an owl hoots from 2 to 5 s", or give --timeline FILE.')
-    return llm.plan_text(args.text, args.duration) if llm else make_plan(parse_scene(args.text, args.duration))
+    if args.text is not None:
+        duration = duration if args.duration is None else args.duration
+        return llm.plan_text(args.text, duration) if llm else make_plan(parse_scene(args.text, duration))
+    if kept:
+        return _plan_timeline(kept, args, llm, duration)
+    raise CuelineError('Describe a scene, as in "an owl hoots from 2 to 5 s", or give --timeline FILE.')
 
 
-def _plan_timeline(args: argparse.Namespace, llm: LlmPlanner | None) -> Plan:
-    from engine.formats import read_timeline  # its libraries would slow the planning of plain text
-
-    timeline = read_timeline(args.timeline)
-    scene = timeline.scene(args.clip, args.duration, args.shift)
+def _plan_timeline(timeline: Timeline, args: argparse.Namespace, llm: LlmPlanner | None, duration: float | None) -> Plan:
+    scene = timeline.scene(args.clip, duration if args.duration is None and not timeline.duration else args.duration, args.shift)
     if args.text:
         scene = _with_text(scene, args.text)
     if llm:

@@ -19,6 +19,7 @@ CEILING, LOSSY_CEILING = -1.5, -2.0  # dB. Lossy encoding raises peaks.
 NEAR_ENOUGH, WORTH_A_NOTE = 0.05, 0.5  # LU from the target
 MOST_PUSH = 12.0  # dB of gain added to make up for limiting. More would crush the sound.
 MOST_TRIES = 8
+FULL_SCALE = 0.999
 
 
 class Master:
@@ -37,13 +38,16 @@ class Master:
         self._audio = self._resampled(audio)
         self._curve: np.ndarray | None = None
         self._reached: float | None = None
+        # A part can be higher than the mix, where others cancel it. It need only stay under full scale.
+        self._part_peaks = np.zeros(1, np.float32)
+        for part in () if encoding.depth == "float" else parts:
+            self._part_peaks = np.maximum(self._part_peaks, sample_peaks(self._resampled(part)) / FULL_SCALE)
         if encoding.is_lossy or encoding.rate != rate or loudness is not None:
             self._peaks = Peaks(self._audio, loop)
-            self._part_peaks = np.zeros(1, np.float32)
-            for part in parts:
-                self._part_peaks = np.maximum(self._part_peaks, sample_peaks(self._resampled(part)))
             self._ceiling = LOSSY_CEILING if encoding.is_lossy else CEILING
             self._fit(loudness)
+        elif self._part_peaks.max() > 1:
+            self._curve = limiting_curve(self._part_peaks, 1, rate, loop)
 
     @property
     def length(self) -> int:
@@ -87,20 +91,20 @@ class Master:
             return
         gain, step = 0.0, target - self._reached
         most = step + MOST_PUSH
-        for _ in range(MOST_TRIES):
+        for attempt in range(MOST_TRIES):
             gain += step
             self._limit(gain)
             before, self._reached = self._reached, self._loudness()
             short = target - self._reached
             if abs(short) < NEAR_ENOUGH or (short > 0 and gain >= most - NEAR_ENOUGH):
                 return
-            slope = min(max((self._reached - before) / step, 0.1), 1.0)  # limiting takes back part of each decibel
+            # Limiting takes back part of each decibel.
+            slope = min(max((self._reached - before) / step, 0.1), 1.0) if attempt else 1.0
             step = min(short / slope, most - gain)
 
     def _limit(self, decibels: float) -> None:
         gain, ceiling = 10 ** (decibels / 20), 10 ** (self._ceiling / 20)
-        # A part can be higher than the mix, where others cancel it. It need only stay under full scale.
-        peaks = np.maximum(self._peaks.above(ceiling / gain), self._part_peaks * (ceiling / 0.999))
+        peaks = np.maximum(self._peaks.above(ceiling / gain), self._part_peaks * ceiling)
         self._curve = gain * limiting_curve(peaks, ceiling / gain, self.encoding.rate, self._loop)
 
     def _loudness(self) -> float:

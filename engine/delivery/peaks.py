@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
 from scipy.ndimage import minimum_filter1d, uniform_filter1d
-from scipy.signal import resample_poly
 
 from engine.audio.write import BLOCK
 
 CELL = 64  # samples that share a point of the curve
 REACH = 0.01  # seconds over which the gain falls before a peak, and again rises after it
 OVERSAMPLING = 4
-MARGIN = 32  # samples, more than the oversampling filter reaches
+MARGIN = 1024  # samples of context on each side of a block
 MOST_OVERSHOOT = 3.0  # of a true peak over the samples near it
 
 
@@ -39,8 +39,11 @@ class Peaks:
         stop = min(start + BLOCK, length)
         edges = np.r_[start - MARGIN : start, stop : stop + MARGIN]
         before, after = np.hsplit(self._audio[:, edges % length] * (self._loop | (edges % length == edges)), 2)
-        fine = resample_poly(np.hstack([before, self._audio[:, start:stop], after]), OVERSAMPLING, 1, axis=1)
-        return _highest(fine[:, MARGIN * OVERSAMPLING : -MARGIN * OVERSAMPLING], CELL * OVERSAMPLING)
+        # By FFT, since a short filter misses a decibel of what lies near the top of the band.
+        size = next_fast_len(stop - start + 2 * MARGIN, real=True)
+        spectrum = rfft(np.hstack([before, self._audio[:, start:stop], after]), size, norm="forward")
+        fine = irfft(spectrum, size * OVERSAMPLING, norm="forward")[:, MARGIN * OVERSAMPLING :]
+        return _highest(fine[:, : (stop - start) * OVERSAMPLING], CELL * OVERSAMPLING)
 
 
 def sample_peaks(audio: np.ndarray) -> np.ndarray:

@@ -38,8 +38,10 @@ class Packer:
     def array(self, values: np.ndarray) -> str:
         digest, zeros = hashlib.sha256(repr((values.shape, values.dtype.name)).encode()), 0
         for chunk in _chunks(values):
-            digest.update(chunk)
-            zeros += chunk.size - np.count_nonzero(chunk[::64]) * 64
+            if not np.isfinite(chunk).all():
+                raise CuelineError("A take is damaged: some of its values are not numbers.")
+            digest.update(chunk.data)
+            zeros += chunk.size - int(np.count_nonzero(chunk[::64])) * 64
         if (key := digest.digest()) not in self._members:
             self._members[key] = name = f"arrays/{len(self._members) + 1}"
             # Deflating is slow, and gains next to nothing on sound. It is worth it only for silence.

@@ -112,16 +112,21 @@ class StoredTake(_Stored):
     def of(cls, take: Take, packer: Packer) -> Self:
         sources = [StoredSource(**{**vars(source), "values": StoredArray.of(source.values, packer)}) for source in take.sources]
         stored = {"audio": StoredArray.of(take.audio, packer), "plan": StoredPlan.of(take.plan, packer), "sources": sources}
-        return cls(**{name: getattr(take, name) for name in cls.model_fields} | stored)
+        kept = cls(**{name: getattr(take, name) for name in cls.model_fields} | stored)
+        kept.check(take.plan)  # one take that cannot be read would close the whole project
+        return kept
 
-    def restored(self, unpacker: Unpacker) -> Take:
-        plan, clips = self.plan.restored(unpacker), [source.values for source in self.sources] if self.mix == "stems" else []
+    def check(self, plan: Plan) -> None:
+        clips = [source.values for source in self.sources] if self.mix == "stems" else []
         if (
             self.audio.shape[1] != round(plan.duration * self.rate)
             or any(sound.shape[0] not in (1, 2) or sound.dtype != "float32" for sound in (self.audio, *clips))
             or (self.mix == "stems" and (len(clips) != len(plan.sounds) or self.audio.shape[0] != 2))
         ):
             raise CuelineError("It is damaged: a take's audio does not fit its scene.")
+
+    def restored(self, unpacker: Unpacker) -> Take:
+        self.check(plan := self.plan.restored(unpacker))
         sources = tuple(Source(**{**dict(source), "values": source.values.restored(unpacker)}) for source in self.sources)
         return Take(**{**dict(self), "audio": self.audio.restored(unpacker), "plan": plan, "sources": sources})
 
