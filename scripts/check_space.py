@@ -88,9 +88,9 @@ def _render_in_a_frame(running: Running) -> None:
         editor.locator("body:not([inert]) #prompt").fill(SCENE)
         editor.locator("#generate").click()
         expect(editor.locator("#take-tools")).to_be_visible(timeout=PATIENCE)
-        editor.locator("#download summary").click()
+        editor.get_by_role("button", name="Deliver", exact=True).click()
         with page.expect_download() as download:
-            editor.locator("#download").get_by_text("WAV").first.click()
+            editor.get_by_role("button", name="Download", exact=True).click()
         with av.open(str(download.value.path())) as sound:
             assert sound.duration == 3 * av.time_base, "The download is not the whole take."
 

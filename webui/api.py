@@ -9,6 +9,7 @@ from typing import Any, Literal
 import gradio as gr
 from pydantic import ConfigDict, ValidationError, validate_call
 
+from engine.delivery import Delivery
 from engine.errors import CuelineError
 from engine.planning.planner import make_plan
 from engine.scene import Reference, Scene
@@ -44,17 +45,18 @@ def add_endpoints(server: gr.Server, models: Models, shelf: Shelf) -> None:
         format: Format = "wav",
         model: str | None = None,
         settings: Fields | None = None,
+        delivery: Fields | None = None,
     ) -> Iterator[Fields]:
         """A scene as an audio file. Reports come first, each with the fraction that is done."""
-        made, chosen = make_plan(_scene(scene, duration, reference, shelf)), Settings(**settings or {})
+        chosen, wanted = Settings(**settings or {}), Delivery(**delivery or {})
+        made = make_plan(_scene(scene, duration, reference, shelf))
         engine, due = models.get(model), 0.0
         for progress in jobs.stream(engine, made, seed, mix=mix, loop=loop, settings=chosen):
             if time.monotonic() >= due:
                 yield {"fraction": progress.fraction}
                 due = time.monotonic() + REPORT_EVERY
         take = progress.take
-        facts = {"seed": take.seed, "model": engine.name, "terms": engine.terms, "notes": list(take.notes)}
-        yield {"fraction": 1.0, "audio": offer(take, format, shelf), **facts}
+        yield {"fraction": 1.0, "seed": take.seed, "model": take.model, "terms": take.terms} | offer(take, format, wanted, shelf)
 
     server.api(unsealed(_checked(plan)), name="plan", concurrency_limit=PLANS_AT_ONCE)
     server.api(unsealed(_checked(render)), name="render", concurrency_limit=jobs.AT_ONCE, concurrency_id=jobs.QUEUE)
@@ -67,6 +69,7 @@ def _scene(given: str | Fields, duration: float | None, reference: Fields | None
     events = fields.get("events") or []
     if not isinstance(events, list | tuple) or not all(isinstance(event, dict) for event in events):
         raise CuelineError("A scene's events are a list of objects, each with text, start and end.")
+    LIMITS.check_events(len(events))
     LIMITS.check(Scene(**fields | {"reference": None, "events": [event | {"reference": None} for event in events]}))
     checked: set[Reference] = set()
 

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, File, UploadFile
 from fastapi.responses import FileResponse
 
+from engine.delivery import Delivery
 from engine.errors import CuelineError
 from engine.models import mel
 from engine.scene import Reference
@@ -36,11 +37,12 @@ def file_routes(shelf: Shelf) -> APIRouter:
     return router
 
 
-def offer(take: Take, ending: str, shelf: Shelf) -> dict[str, str]:
-    """Saves a take, and describes it as Gradio's clients expect of a file to download."""
+def offer(take: Take, ending: str, delivery: Delivery, shelf: Shelf) -> dict[str, Any]:
+    """Saves a take. Gradio's clients download whatever has a `path`."""
     with shelf.adding(take.rate, len(take.audio)) as sound:
-        take.save(path := sound.folder / f"cueline-{take.seed}.{ending}")
-    return {"path": f"{sound.key}/{path.name}"}
+        path = sound.folder / f"cueline-{take.seed}.{ending}"
+        notes = take.save(path, **dict(delivery))
+    return {"audio": {"path": f"{sound.key}/{path.name}"}, "notes": [*take.notes, *notes]}
 
 
 def uploaded_reference(given: Any, shelf: Shelf, checked: set[Reference]) -> Reference | None:

@@ -10,7 +10,7 @@ from engine.errors import CuelineError
 from engine.scene import LONGEST, MOST_EVENTS, Scene
 
 MB = 1 << 20
-IN_MEGABYTES = ("upload", "project")
+IN_MEGABYTES = ("upload", "project", "disk")
 
 
 @dataclass
@@ -21,20 +21,26 @@ class Limits:
     project: int  # bytes, of a project once unpacked
     takes: int  # variations in one request
     queue: int  # renders that wait
+    disk: int  # bytes, of everybody's takes and uploads, past which the least recently used are dropped
 
     def check(self, scene: Scene) -> None:
         if scene.duration > self.duration:
             raise CuelineError(f"This server makes scenes of up to {self.duration} s, and this one lasts {scene.duration:g} s.")
-        if len(scene.events) > self.events:
-            raise CuelineError(f"This server takes up to {self.events} events, and this scene has {len(scene.events)}.")
+        self.check_events(len(scene.events))
+
+    def check_events(self, count: int) -> None:
+        if count > self.events:
+            raise CuelineError(f"This server takes up to {self.events} events, and this scene has {count}.")
 
     def check_takes(self, count: int) -> None:
         if not 1 <= count <= self.takes:
             raise CuelineError(f"This server makes from 1 to {self.takes} takes at once, not {count}.")
 
 
-HIGHEST = Limits(duration=int(LONGEST), events=MOST_EVENTS, upload=2048 * MB, project=4096 * MB, takes=16, queue=64)
-ON_A_SPACE = Limits(duration=300, events=200, upload=100 * MB, project=400 * MB, takes=4, queue=32)
+HIGHEST = Limits(
+    duration=int(LONGEST), events=MOST_EVENTS, upload=2048 * MB, project=4096 * MB, takes=16, queue=64, disk=4096 * MB
+)
+ON_A_SPACE = Limits(duration=300, events=200, upload=100 * MB, project=400 * MB, takes=4, queue=32, disk=2048 * MB)
 
 
 def read_limits(environment: Mapping[str, str]) -> Limits:

@@ -40,7 +40,7 @@ def launch(model: str | None = None, host: str | None = None, port: int | None =
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # an orderly exit removes the temporary files
     llm, models = LlmPlanner.from_environment(), _load(model or os.environ.get("CUELINE_MODEL"))
     try:
-        server, _ = start(models, llm, Shelf(), host, port)
+        server, _ = start(models, llm, Shelf(LIMITS.disk), host, port)
     except OSError as error:
         raise CuelineError("Cannot listen at that address. Choose another port or host.") from error
     server.get_blocks().block_thread()

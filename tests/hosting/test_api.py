@@ -29,7 +29,7 @@ def test_the_two_endpoints_are_published_with_their_parameters(client):
     endpoints = client.view_api(return_format="dict")["named_endpoints"]
     names = {name: [parameter["parameter_name"] for parameter in endpoints[name]["parameters"]] for name in ("/plan", "/render")}
     assert names["/plan"] == ["scene", "duration"]
-    assert names["/render"] == ["scene", "duration", "seed", "mix", "loop", "reference", "format", "model", "settings"]
+    assert " ".join(names["/render"]) == "scene duration seed mix loop reference format model settings delivery"
 
 
 def test_a_plan_is_the_engines(client):
@@ -62,6 +62,10 @@ def test_formats(client, format, mark):
     assert file.read_bytes().startswith(mark)
 
 
+def test_delivery_sets_the_files_rate(client):
+    assert samples_of(render(client, delivery={"rate": 48_000})["audio"]).shape[1] == 48_000
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -76,6 +80,7 @@ def test_formats(client, format, mark):
         ({"mix": "both"}, "^mix: "),
         ({"format": "../wav"}, "^format: "),
         ({"settings": {"steps": 1000}}, "steps"),
+        ({"delivery": {"rate": 1}}, "rate"),
         ({"model": "somebody/else"}, "does not offer that model"),
         ({"reference": handle_file(__file__)}, "^test_api.py is not audio"),
     ],

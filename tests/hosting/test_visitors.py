@@ -36,7 +36,7 @@ def join(http, index, *inputs):
 @contextmanager
 def waiting(http, seed):
     """Asks the API for a render, and yields the server's messages about it. Leaving the block is leaving the site."""
-    session, _ = join(http, RENDER, "rain", 1, seed, "blend", False, None, "wav", None, QUICK)
+    session, _ = join(http, RENDER, "rain", 1, seed, "blend", False, None, "wav", None, QUICK, None)
     with listening(http, session) as messages:
         yield messages
 
