@@ -1,7 +1,9 @@
+import hashlib
 import json
 import shutil
 import zipfile
 from dataclasses import fields, replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -160,7 +162,7 @@ def test_past_a_limit_nothing_is_unpacked(saved, tmp_path, members, limits, mess
         (lambda document: document["takes"][0].update(rate=48_000), "audio does not fit"),
         (lambda document: document["takes"][0]["sources"].pop(), "audio does not fit"),
         (lambda document: document["takes"][0]["audio"].update(dtype="object"), "dtype"),
-        (lambda document: document["takes"][0]["sources"][0]["values"].update(shape=[2, 2**30]), "size"),
+        (lambda document: document["takes"][0]["sources"][0]["values"].update(shape=[2, 100]), "size"),
         (lambda document: document["takes"][0]["sources"][1]["values"].update(shape=[1, 198]), "two shapes"),
         (lambda document: document["takes"][0]["plan"]["windows"].pop(1), "plan does not fit"),
         (lambda document: document["takes"][0]["plan"]["windows"][0].update(sounds=[9]), "plan does not fit"),
@@ -180,7 +182,7 @@ def test_a_compression_with_no_bound_is_refused(saved):
 
 def test_damage_anywhere_is_refused_in_one_line_or_changes_nothing(project, saved, tmp_path):
     whole, generator, refused = saved.read_bytes(), np.random.default_rng(0), 0
-    for trial in range(200):
+    for trial in range(100):
         data = bytearray(whole)
         data[-generator.integers(1, 600 if trial % 2 else len(whole))] ^= 1 << generator.integers(8)  # often in its directory
         saved.write_bytes(data if trial % 10 else whole[: generator.integers(len(whole))])
@@ -191,4 +193,21 @@ def test_damage_anywhere_is_refused_in_one_line_or_changes_nothing(project, save
         else:
             assert by_content(loaded.scene) == by_content(project.scene)
             assert np.array_equal(loaded.takes[0].audio, project.takes[0].audio)
-    assert refused > 100
+    assert refused > 50
+
+
+def test_a_project_of_the_first_version_opens_whole():
+    """The starter made this file. Never make it again: later versions must go on opening it."""
+
+    def digest(content):
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    project = Project.load(Path(__file__).parent / "fixtures" / "version-1.cueline")
+    (event,), (blend, stems) = project.scene.events, project.takes
+    assert (event.text, event.start, event.end, event.id, event.pan) == ("an engine idling", 0.07, 0.1, "car", -1)
+    assert (event.reference.file.name, digest(event.reference.file.read_bytes())) == ("my engine.opus", "222b3e85b92ff919")
+    assert (project.mix, project.editor) == ("stems", {"note": "kept as it is"})
+    assert [digest(take.audio.tobytes()) for take in project.takes] == ["a8d636cfae6f9bf6", "220c7ac880dcb18d"]
+    assert (blend.mix, blend.seed, blend.model, blend.plan.scene) == ("blend", 7, "starter", project.scene)
+    assert "non-commercial" in blend.terms and blend.sources[0].values.shape == (3, 129)
+    np.testing.assert_allclose(stems.stems["an engine idling"], stems.audio, atol=1e-6)

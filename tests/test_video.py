@@ -145,3 +145,17 @@ def test_what_is_not_a_whole_video_is_refused(tmp_path):
     for name in (*contents, "sound.opus", "gone.mp4"):
         with pytest.raises(CuelineError, match=name):
             read_video(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
+def test_a_damaged_video_is_copied_or_refused_in_one_line(tmp_path, name):
+    whole, generator, refused = make_video(tmp_path / name, timecode="01:00:00:00").read_bytes(), np.random.default_rng(0), 0
+    for _ in range(25):
+        data = np.frombuffer(whole, np.uint8).copy()
+        data[generator.integers(len(data), size=8)] = generator.integers(256, size=8)
+        (tmp_path / name).write_bytes(data)
+        try:
+            pop_at_the_flash(seconds=0.05).save_video(tmp_path / name, tmp_path / "b.mov")
+        except CuelineError as error:
+            refused += name in str(error)
+    assert refused

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unicodedata import normalize
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from engine.files import check_writable, replacing, safe_name, writing
 
@@ -49,14 +49,25 @@ def bundling(path: Path) -> Iterator[Bundle]:
         with TemporaryDirectory(prefix=".", dir=path if path.is_dir() else path.parent) as drafts:
             yield (bundle := Bundle(Path(drafts)))
             if is_zip(path):
-                with replacing(path) as draft, ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+                with replacing(path) as draft, ZipFile(draft, "w", compresslevel=1) as archive:
                     for file in bundle:
-                        archive.write(file, file.name)
+                        archive.write(file, file.name, ZIP_DEFLATED if _is_mostly_silent(file) else ZIP_STORED)
                         file.unlink()
             else:
                 path.mkdir(exist_ok=True)
                 for file in bundle:
                     file.replace(path / file.name)
+
+
+def _is_mostly_silent(file: Path) -> bool:
+    """Deflating takes longer than all the rest of an export, and gains little on anything but silence."""
+    size = file.stat().st_size
+    places, silent = range(0, size, size // 100 + 1), 0
+    with file.open("rb") as opened:
+        for place in places:
+            opened.seek(place)
+            silent += not any(opened.read(16))
+    return silent > len(places) / 2
 
 
 def _folded(name: str) -> str:

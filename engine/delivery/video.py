@@ -15,12 +15,11 @@ import av
 import numpy as np
 
 from engine.audio.read import open_media
-from engine.audio.write import Encoding
 from engine.delivery.master import Master
 from engine.delivery.options import Delivery
 from engine.delivery.sound import credit
 from engine.errors import CuelineError
-from engine.files import replacing
+from engine.files import replacing, writing
 from engine.timecode import parse_timecode
 
 if TYPE_CHECKING:
@@ -76,12 +75,12 @@ def check_video(video: Path, out: Path, delivery: Delivery) -> None:
         raise CuelineError(f"Cannot tell a video format from the name {out.name}. End it with one of {', '.join(CONTAINERS)}.")
     format, encoder = CONTAINERS[out.suffix.lower()]
     delivery.check(encoder)
-    with _opened(video) as (source, picture):
+    with _opened(video) as (_, picture):
         if out.exists() and out.samefile(video):
             raise CuelineError(f"{out.name} is the video itself, whose own sound would be lost. Choose another name.")
         try:
             with av.open(BytesIO(), "w", format) as trial:
-                _copy_stream(source, picture, trial)
+                _copy_stream(picture, trial)
                 trial.start_encoding()
         except (ValueError, av.FFmpegError):
             codec = picture.codec_context.codec.canonical_name
@@ -94,34 +93,32 @@ def save_video(take: Take, video: Path, out: Path, delivery: Delivery) -> list[s
     check_video(video, out, delivery)
     facts, (format, encoder) = read_video(video), CONTAINERS[out.suffix.lower()]
     encoding = delivery.encoding(encoder, RATE, len(take.audio))
+    options = {"movflags": "+faststart"} if format in ("mp4", "mov") else {}
+
+    def mux(blocks: Iterator[np.ndarray]) -> None:
+        with _opened(video) as (source, picture), writing(out):
+            try:
+                with av.open(f"file:{draft}", "w", format, container_options=options) as container:
+                    tags = {name.lower(): value for name, value in source.metadata.items()}
+                    container.metadata.update(tags, comment=f"{tags.get('comment', '')} {credit(take)}".strip())
+                    copy = _copy_stream(picture, container)
+                    if facts.start:
+                        copy.metadata["timecode"] = facts.start
+                    sound = encoding.packets(encoding.add_stream(container), blocks)
+                    container.start_encoding()
+                    for packet in heapq.merge(_from_zero(source, picture, copy), sound, key=_due):
+                        container.mux(packet)
+            except av.ArgumentError:
+                raise CuelineError(
+                    f"The frames of {video.name} cannot be copied: their times are missing or out of order."
+                ) from None
+
     with replacing(out) as draft:
         master = Master(take.audio, take.rate, encoding, delivery.loudness, take.loop)
-        master.write(draft, lambda blocks: _mux(video, facts.start, draft, format, blocks, encoding, credit(take)))
+        master.write(draft, mux)
     if (over := take.plan.duration - facts.duration) > 1 / facts.frame_rate:
         return [*master.notes, f"The sound runs {over:.2f} s past the end of the picture."]
     return master.notes
-
-
-def _mux(
-    video: Path, timecode: str | None, out: Path, format: str, blocks: Iterator[np.ndarray], encoding: Encoding, credit: str
-) -> None:
-    options = {"movflags": "+faststart"} if format in ("mp4", "mov") else {}
-    with _opened(video) as (source, picture):
-        try:
-            with av.open(f"file:{out}", "w", format, container_options=options) as container:
-                tags = {name.lower(): value for name, value in source.metadata.items()}
-                container.metadata.update(tags, comment=f"{tags.get('comment', '')} {credit}".strip())
-                copy = _copy_stream(source, picture, container)
-                if timecode:
-                    copy.metadata["timecode"] = timecode
-                sound = encoding.packets(encoding.add_stream(container), blocks)
-                container.start_encoding()
-                for packet in heapq.merge(_from_zero(source, picture, copy), sound, key=_due):
-                    container.mux(packet)
-        except av.ArgumentError as error:
-            raise CuelineError(
-                f"The picture of {video.name} cannot be copied: its frames' times are missing or out of order."
-            ) from error
 
 
 @contextmanager
@@ -134,21 +131,13 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
             if not pictures or not pictures[0].codec_context:
                 raise CuelineError(f"{path.name} has no picture in it.")
             yield container, pictures[0]
-    except OSError:
-        raise  # from writing, whose caller knows the file
-    except (av.FFmpegError, EOFError) as error:
+    except (av.FFmpegError, EOFError, OSError) as error:
         raise CuelineError(f"{path.name} is not a video, or is truncated or damaged.") from error
 
 
-def _copy_stream(
-    source: av.container.InputContainer, picture: av.VideoStream, container: av.container.OutputContainer
-) -> av.VideoStream:
+def _copy_stream(picture: av.VideoStream, container: av.container.OutputContainer) -> av.VideoStream:
     copy = container.add_stream_from_template(picture, opaque=True)
-    if (
-        picture.codec_context.codec.canonical_name == "hevc"
-        and container.format.name in ("mp4", "mov")
-        and picture.codec_tag == "hvc1"
-    ):
+    if container.format.name in ("mp4", "mov") and picture.codec_context.name == "hevc" and picture.codec_tag == "hvc1":
         copy.codec_tag = "hvc1"  # FFmpeg's own choice, hev1, does not play in QuickTime
     return copy
 

@@ -18,6 +18,7 @@ from engine.source import Asked, Source
 from engine.take import Mix, Take
 
 VERSION = 1
+LONGEST_TAIL = 30.0  # seconds that a clip may outlast its event
 
 Seed = Annotated[int, Field(ge=0, lt=SEEDS.stop)]
 Size = Annotated[int, Field(ge=0, lt=2**31)]
@@ -122,6 +123,10 @@ class StoredTake(_Stored):
             self.audio.shape[1] != round(plan.duration * self.rate)
             or any(sound.shape[0] not in (1, 2) or sound.dtype != "float32" for sound in (self.audio, *clips))
             or (self.mix == "stems" and (len(clips) != len(plan.sounds) or self.audio.shape[0] != 2))
+            or any(
+                clip.shape[1] / self.rate > sound.end - sound.start + LONGEST_TAIL
+                for clip, sound in zip(clips, plan.sounds, strict=False)
+            )
         ):
             raise CuelineError("It is damaged: a take's audio does not fit its scene.")
 
