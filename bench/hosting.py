@@ -19,7 +19,7 @@ import httpx
 import numpy as np
 import psutil
 
-from bench.process import Running, server_process
+from bench.process import Running, plain_client, server_process
 from bench.speed import SOUNDS
 from bench.ways import CUELINE
 from engine.audio.write import write_audio
@@ -50,7 +50,7 @@ def soak(running: Running, own: Path, temporary: Path) -> None:
     """Visitors come twenty at a time, by the page's routes and the API in turn, each with a new 2 s scene and reference."""
     process = psutil.Process(running.pid)
     print("renders  memory, MB  temporary, MB  files  open files  threads")
-    with httpx.Client(base_url=running.address, timeout=600, trust_env=False) as http, ThreadPoolExecutor(AT_A_TIME) as pool:
+    with plain_client(running.address) as http, ThreadPoolExecutor(AT_A_TIME) as pool:
         for done in range(AT_A_TIME, RENDERS + 1, AT_A_TIME):
             list(pool.map(partial(_visit, http, own), range(done - AT_A_TIME, done)))
             sizes = [file.stat().st_size for file in temporary.rglob("*") if file.is_file()]
@@ -77,7 +77,7 @@ def refusals(running: Running, own: Path, _: Path) -> None:
     process = psutil.Process(running.pid)
     cap = process.memory_info().data + SPARE_MEMORY
     process.rlimit(psutil.RLIMIT_DATA, (cap, cap))
-    with httpx.Client(base_url=running.address, timeout=PATIENCE, trust_env=False) as http:
+    with plain_client(running.address, PATIENCE) as http:
         for title, ask in _excesses(http, own):
             began = time.perf_counter()
             reply = ask()

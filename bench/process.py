@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import httpx
 from gradio_client import Client
 
 
@@ -22,6 +23,11 @@ class Running:
     def client(self, downloads: Path, **headers: str) -> Client:
         os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # the client's own argument is not enough
         return Client(self.address, verbose=False, download_files=downloads, analytics_enabled=False, headers=headers)
+
+
+def plain_client(address: str, timeout: float = 600) -> httpx.Client:
+    """Keeps no connection, since on a busy machine the server may close an idle one just as it is used again."""
+    return httpx.Client(base_url=address, timeout=timeout, trust_env=False, limits=httpx.Limits(max_keepalive_connections=0))
 
 
 @contextmanager

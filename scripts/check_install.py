@@ -12,9 +12,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import httpx
-
-from bench.process import server_process
+from bench.process import plain_client, server_process
 
 
 def main() -> None:
@@ -62,7 +60,7 @@ def _use(cueline: Path, source: Path, folder: Path) -> str:
 def _fetch_the_page(address: str, source: Path) -> None:
     """Every file of the page in the source must have come with the package."""
     static = source / "webui" / "static"
-    with httpx.Client(base_url=address, trust_env=False) as http:
+    with plain_client(address) as http:
         references = http.get("api/setup").raise_for_status().json()["references"]
         assert references, "The example references are missing."
         files = [file.relative_to(static).as_posix() for file in static.rglob("*") if file.is_file()]

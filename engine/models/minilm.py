@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import torch
 import torch.nn.functional as F
-from huggingface_hub import errors, hf_hub_download
+from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor
@@ -14,7 +14,7 @@ from torch import Tensor
 from engine.errors import CuelineError
 
 NAME = "sentence-transformers/all-MiniLM-L6-v2"
-REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # what the starter learnt from; once cached, it needs no network
+REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"  # what the starter learnt from
 WIDTH = 384
 DEPTH = 6
 HEADS = 12
@@ -24,13 +24,9 @@ BATCH = 16
 
 class MiniLM:
     def __init__(self, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
-        try:
-            weights, words = (hf_hub_download(NAME, file, revision=REVISION) for file in ("model.safetensors", "tokenizer.json"))
-        except (OSError, errors.HfHubHTTPError) as error:
-            raise CuelineError(f"The starter's text encoder, {NAME}, could not be downloaded. Go online once.") from error
         self._device = device
-        self._weights = {name: tensor.to(device, dtype) for name, tensor in load_file(weights).items()}
-        self._tokenizer = Tokenizer.from_file(words)
+        self._weights = {name: tensor.to(device, dtype) for name, tensor in load_file(_fetch("model.safetensors")).items()}
+        self._tokenizer = Tokenizer.from_file(_fetch("tokenizer.json"))
         self._tokenizer.enable_truncation(LONGEST)
         self._tokenizer.enable_padding()
 
@@ -68,3 +64,13 @@ class MiniLM:
     def _norm(self, name: str, x: Tensor) -> Tensor:
         weight, bias = self._weights[f"{name}.LayerNorm.weight"], self._weights[f"{name}.LayerNorm.bias"]
         return F.layer_norm(x, (WIDTH,), weight, bias, eps=1e-12)
+
+
+def _fetch(file: str) -> str:
+    """`hf_hub_download` contacts the Hub even for a cached file, which holds up every start on a network that does not answer."""
+    if isinstance(cached := try_to_load_from_cache(NAME, file, revision=REVISION), str):
+        return cached
+    try:
+        return hf_hub_download(NAME, file, revision=REVISION)
+    except (OSError, errors.HfHubHTTPError) as error:
+        raise CuelineError(f"The starter's text encoder, {NAME}, could not be downloaded. Go online once.") from error

@@ -4,12 +4,12 @@ import threading
 from dataclasses import dataclass
 
 import av
-import httpx
 import numpy as np
 import pytest
 from gradio_client import Client
 
 from bench.browser import serving
+from bench.process import plain_client
 from webui.shelf import Shelf
 
 QUICK = {"steps": 2, "layers": 1}
@@ -76,5 +76,5 @@ def client(connect):
 
 @pytest.fixture
 def http(site):
-    with httpx.Client(base_url=site.address, trust_env=False, timeout=120) as client:
+    with plain_client(site.address) as client:
         yield client
