@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import json
 from collections.abc import Callable, Iterator
+from typing import get_args
 
-from bench import listening, restyling, speed, steadiness
+from bench import editing, listening, restyling, speed, steadiness
 from engine import Settings
 from engine.render import Engine
+from engine.take import Mix
 
 Figures = Iterator[tuple[str, dict[str, float]]]
 
@@ -54,6 +56,24 @@ def _restyled_scenes(engine: Engine, settings: Settings) -> Figures:
     yield "50 scenes of 10 s", restyling.in_scenes(engine, settings, 50)
 
 
+def _stems(engine: Engine, settings: Settings) -> Figures:
+    yield "100 scenes of 10 s", listening.timing(engine, settings, 100, 10, mix="stems")
+
+
+def _onsets(engine: Engine, settings: Settings) -> Figures:
+    yield "60 knocks, barks and gunshots with stems", editing.onsets(engine, settings)
+
+
+def _edits(engine: Engine, settings: Settings) -> Figures:
+    for seconds in (30, 300):
+        yield f"one 2 s event changed in a {seconds} s blend", editing.local_change(engine, settings, seconds)
+
+
+def _loops(engine: Engine, settings: Settings) -> Figures:
+    for mix in get_args(Mix):
+        yield f"12 loops of 8 s, {mix}", editing.seams(engine, settings, mix)
+
+
 HEARD: dict[str, Callable[[Engine, Settings], Figures]] = {
     "recognition": _recognition,
     "timing": _timing,
@@ -64,6 +84,10 @@ HEARD: dict[str, Callable[[Engine, Settings], Figures]] = {
     "restyle-others": _restyle_others,
     "strength": _strength,
     "restyled-scenes": _restyled_scenes,
+    "stems": _stems,
+    "onsets": _onsets,
+    "edits": _edits,
+    "loops": _loops,
 }
 
 

@@ -13,6 +13,7 @@ from engine import Event, Scene, Settings
 
 if TYPE_CHECKING:
     from engine.render import Engine
+    from engine.take import Mix
 
 SHARED = Path(__file__).parents[2] / "shared"
 SCENE_SEED = 2027  # kept for reporting: tune on other seeds
@@ -45,9 +46,11 @@ def recognition(engine: Engine, settings: Settings, seeds: int = 3, first_seed: 
     }
 
 
-def timing(engine: Engine, settings: Settings, count: int, seconds: float, scene_seed: int = SCENE_SEED) -> dict[str, float]:
+def timing(
+    engine: Engine, settings: Settings, count: int, seconds: float, scene_seed: int = SCENE_SEED, mix: Mix = "blend"
+) -> dict[str, float]:
     pairs = []
     for seed, asked in enumerate(judge().scenes(count, scene_seed, seconds), scene_seed):
-        take = engine.render(as_scene(asked, seconds), seed, settings=settings)
+        take = engine.render(as_scene(asked, seconds), seed, settings=settings, mix=mix)
         pairs.append((asked, judge().detect(take.audio, take.rate)))
     return {f"{name} F1": score for name, score in judge().timing(pairs).items()}

@@ -41,7 +41,7 @@ def steadiness(engine: Engine, settings: Settings, text: str, seconds: float = 6
 
 def _overlaps(engine: Engine, seconds: float) -> list[tuple[float, float]]:
     frame_rate = engine.rate / engine.model.hop
-    segments = cut([], round(seconds * frame_rate), engine.model.longest_clip)
+    segments = cut([], range(round(seconds * frame_rate)), engine.model.longest_clip)
     return [(later.frames.start / frame_rate, earlier.frames.stop / frame_rate) for earlier, later in pairwise(segments)]
 
 

@@ -21,6 +21,12 @@ def filters() -> Tensor:
     return torch.from_numpy(mel_filter_bank(FFT // 2 + 1, BANDS, 0, RATE / 2, RATE, mel_scale="slaney")).float()
 
 
+@cache
+def centres() -> Tensor:
+    """Each band's mean bin."""
+    return torch.arange(FFT // 2 + 1.0) @ filters() / filters().sum(0)
+
+
 def stft(wave: Tensor) -> Tensor:
     """(frames, bins), with frame `i` centred on sample `i * HOP`."""
     window = torch.hann_window(FFT, device=wave.device)

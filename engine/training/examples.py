@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -23,7 +23,9 @@ from engine.training.objective import StyleSource
 SHORTEST_CLIP = 4  # latent frames
 FULL_SHARE = 80 * 100  # spectrogram frames with which a label is drawn as often as any other
 AMBIENCE_GAIN = 10 ** (-6 / 10)  # backgrounds sit under events, alone as in a mixture
-REFERENCE_SHARE = 0.3
+REFERENCE_SHARE = 0.42
+COLOURS = (1.2, 2.5)  # dB in each term of the random equaliser: without a reference, and with one to tell it
+PITCHES = (0.015, 0.06)  # deviation of the log of a change of pitch, likewise
 JOIN = 12  # spectrogram frames of cross-fade where a recording is extended
 
 
@@ -111,15 +113,16 @@ class Examples:
         """One sound from `start` to `end` of a clip that is otherwise silent."""
         length = STACK * (end - start)
         offset = self._offset(recording, length)
-        colour = self._colour()
-        power = self._extend(recording, recording.power[offset : offset + length].float(), length) * colour
+        styled = self._draw.random() < REFERENCE_SHARE
+        voice = self._voice(COLOURS[styled], PITCHES[styled])
+        power = voice(self._extend(recording, recording.power[offset : offset + length].float(), length))
         power *= min(pieces.level_gain(power), 16) * 10 ** self._draw.uniform(-0.1, 0.1)
         if recording.ambience:
             power *= AMBIENCE_GAIN
         text = wordings.describe(recording.label, recording.caption, self._draw)
         style = None
-        if self._draw.random() < REFERENCE_SHARE:
-            piece = pieces.as_piece(self._elsewhere(recording, offset, offset + length) * colour)
+        if styled:
+            piece = pieces.as_piece(voice(self._elsewhere(recording, offset, offset + length)))
             style = StyleSource(text, piece, range(start, end))
         return Example(F.pad(power, (0, 0, STACK * start, STACK * (frames - end))), text, style, recording.label)
 
@@ -154,8 +157,12 @@ class Examples:
         offset = self._draw.randint(0, max(len(part) - pieces.PIECE, 0))
         return part[offset : offset + pieces.PIECE].float()
 
-    def _colour(self) -> Tensor:
-        """A gentle random equaliser, shared by a sound and its reference."""
+    def _voice(self, colour: float, pitch: float) -> Callable[[Tensor], Tensor]:
+        """A random equaliser and change of pitch, shared by a sound and its reference."""
         ramp = torch.linspace(0, math.pi, mel.BANDS)
-        decibels = torch.stack([self._draw.gauss(0, 1.2) * torch.cos(order * ramp) for order in (1, 2, 3)]).sum(0)
-        return 10 ** (decibels / 10)
+        decibels = torch.stack([self._draw.gauss(0, colour) * torch.cos(order * ramp) for order in (1, 2, 3)]).sum(0)
+        # Whole bands, since interpolating between them would blur the harmonics.
+        bands = torch.bucketize(
+            mel.centres() * math.exp(self._draw.gauss(0, pitch)), (mel.centres()[1:] + mel.centres()[:-1]) / 2
+        )
+        return lambda power: power[:, bands] * 10 ** (decibels / 10)

@@ -82,7 +82,7 @@ def flow_loss(
 
     noise = torch.randn(clean.shape, generator=torch.Generator().manual_seed(draw.getrandbits(63))).to(device)
     # What a sound is gets settled at high noise, so the levels lean that way.
-    sigma = torch.tensor([draw.gauss(1.3, 1.5) for _ in batch], device=device).sigmoid()
+    sigma = torch.tensor([draw.gauss(1.1, 1.5) for _ in batch], device=device).sigmoid()
     noisy = clean.lerp(noise, sigma.repeat_interleave(lengths)[:, None])
 
     hear = Router([Route(packing.rows(i), packing.rows(i)) for i in range(len(batch))], device)

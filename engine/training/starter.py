@@ -21,9 +21,11 @@ from engine.training import wordings
 from engine.training.corpus import Recording, load_recordings
 from engine.training.examples import Examples
 from engine.training.manifest import for_training, read_manifest
+from engine.training.muon import Muon
 from engine.training.starter_loss import losses
 
 LEARNING_RATES = (2.5e-3, 8e-4)  # Muon, AdamW
+CONTINUING = 0.6  # of those rates, for a model that has been through a run already
 WARM_UP = 60  # steps
 COOLING = 0.75  # the last share of the run, over which the learning rate falls
 LARGEST_GRADIENT = 0.5
@@ -66,6 +68,7 @@ def train(
 
     dtype = fast_dtype(device)
     encode_text = _remembering(MiniLM(device, dtype))
+    peak = CONTINUING if card.steps > first else 1
     recent: deque[float] = deque(maxlen=100)
     progress = tqdm(range(first, steps), "Training", initial=first, total=steps, unit="step")
     for step in progress:
@@ -76,7 +79,7 @@ def train(
         (flow + helping).backward()
         norm = torch.nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, error_if_nonfinite=True)
         for optimiser, rate in zip(optimisers, LEARNING_RATES, strict=True):
-            optimiser.param_groups[0]["lr"] = rate * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING)
+            optimiser.param_groups[0]["lr"] = rate * peak * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING)
             optimiser.step()
         card.steps += 1
         for mean, latest in zip(average.parameters(), network.parameters(), strict=True):
@@ -135,6 +138,6 @@ def _optimisers(network: StarterNetwork) -> list[torch.optim.Optimizer]:
         worth_its_cost = parameter.ndim == 2 and parameter.numel() > 0 and "embed_known" not in name
         (matrices if worth_its_cost else others).append(parameter)
     return [
-        torch.optim.Muon(matrices, weight_decay=0.05, ns_steps=4, adjust_lr_fn="match_rms_adamw"),
+        Muon(matrices, weight_decay=0.05),
         torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.1, fused=True),
     ]
