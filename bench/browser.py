@@ -87,7 +87,7 @@ class Editor:
 
     def load(self, cues: Sequence[Cue], duration: float = 10) -> None:
         events = [{"text": text, "start": start, "end": end} for text, start, end in cues]
-        self.choose("Import", "scene.json", json.dumps({"duration": duration, "events": events}).encode())
+        self.choose("Open", "scene.json", json.dumps({"duration": duration, "events": events}).encode())
         expect(self[".event"]).to_have_count(len(cues))
         self.wait_for_plan()
 
@@ -106,11 +106,30 @@ class Editor:
         expect(self["#take-tools"]).to_be_visible()
         expect(self["#take"]).to_have_attribute("aria-busy", "false")
 
-    def download(self, menu: str, item: str) -> Path:
-        self[f"{menu} summary"].click()
+    def wait_for_remix(self) -> None:
+        expect(self["#timeline"]).to_have_attribute("data-remixing", "false")
+        self.wait_for_take()
+
+    def tab(self, name: str) -> None:
+        self.page.get_by_role("tab", name=name).click()
+
+    def download(self, button: Locator) -> Path:
         with self.page.expect_download() as download:
-            self[menu].get_by_text(item).click()
+            button.click()
         return download.value.path()
+
+    def export(self, title: str) -> Path:
+        self["#export summary"].click()
+        return self.download(self["#export"].get_by_text(title))
+
+    def deliver(self, what: str = "mix", **choices: str) -> Path:
+        """`choices` are the dialog's lists: format, depth and rate. The dialog may be open already."""
+        if not self["#delivery-dialog"].is_visible():
+            self.button("Deliver").click()
+        self[f"[name=what][value={what}]"].check()
+        for name, value in choices.items():
+            self[f"#delivery-form [name={name}]"].select_option(value)
+        return self.download(self.button("Download"))
 
     def box(self, locator: Locator) -> FloatRect:
         box = locator.bounding_box()

@@ -15,6 +15,16 @@ from engine.render import Engine
 EVENTS, LANES, SECONDS = 500, 12, 120
 MOVES = 240
 LONG_TAKE = 600  # seconds
+DRAGS = 12
+MINUTE = [
+    ("rain falling", 0, 60),
+    ("crickets chirping", 0, 60),
+    *(("a dog barking", start, start + 2) for start in (10, 25, 48)),
+    *(("footsteps", start, start + 4) for start in (4, 33)),
+    ("thunder rumbling", 17, 23),
+    ("knocking on a door", 40, 42),
+    ("a door creaking", 43, 46),
+]
 
 RECORD_FRAMES = """() => {
     window.frameTimes = [];
@@ -23,6 +33,24 @@ RECORD_FRAMES = """() => {
 }"""
 STOP_RECORDING = "() => { cancelAnimationFrame(frameRequest); return frameTimes; }"
 
+# Milliseconds from each release to the end of the player's cross-fade to the new mix, and to its picture being whole.
+TIME_REMIXES = """() => {
+    Object.assign(window, { heard: [], drawn: [] });
+    let released, context;
+    addEventListener("pointerup", ({ timeStamp }) => (released = timeStamp), true);
+    const start = AudioBufferSourceNode.prototype.start;
+    AudioBufferSourceNode.prototype.start = function (...times) { context = this.context; start.apply(this, times); };
+    const ramp = AudioParam.prototype.linearRampToValueAtTime;
+    AudioParam.prototype.linearRampToValueAtTime = function (value, end) {
+        if (value === 1) heard.push(performance.now() - released + 1000 * (end - context.currentTime));
+        return ramp.call(this, value, end);
+    };
+    const canvas = document.getElementById("take");
+    new MutationObserver(() => {
+        if (canvas.ariaBusy === "false" && drawn.length < heard.length) drawn.push(performance.now() - released);
+    }).observe(canvas, { attributeFilter: ["aria-busy"] });
+}"""
+
 
 def main() -> None:
     with serving(Engine("starter")) as address, chromium() as browser:
@@ -30,6 +58,7 @@ def main() -> None:
         editor = Editor(browser, address)
         print(f"page ready in {time.perf_counter() - began:.2f} s")
         dragging(editor)
+        remixing(Editor(browser, address))
         long_take(Editor(browser, address))
 
 
@@ -61,6 +90,24 @@ def _drag(editor: Editor, name: str, start: tuple[float, float]) -> None:
     print(f"{name}: {1000 / gaps.mean():.1f} frames a second, {late:.1%} of frames late, {calls} server calls before release")
 
 
+def remixing(editor: Editor) -> None:
+    editor.load(MINUTE, 60)
+    editor.button("Stems").click()
+    editor.page.evaluate(TIME_REMIXES)
+    editor.page.set_default_timeout(0)
+    editor.button("Generate").click()
+    editor["#take-tools"].wait_for()
+    editor.wait_for_take()
+    for count in range(1, DRAGS + 1):
+        editor.drag(editor.event(2), 3 if count % 2 else -3)
+        editor.page.wait_for_function(f"() => drawn.length === {count}", polling=100)
+    print(f"release of a drag, with stems, {len(MINUTE)} events in 60 s, while playing ({DRAGS} drags):")
+    for name in ("heard", "drawn"):
+        seconds = np.array(editor.page.evaluate(name)) / 1000
+        print(f"  new mix {name} after: median {np.median(seconds):.2f} s, slowest {seconds.max():.2f} s")
+    editor.button("Pause").click()
+
+
 def long_take(editor: Editor) -> None:
     editor.load(
         [("rain falling", 0, LONG_TAKE), *(("thunder", start, start + 5) for start in range(20, LONG_TAKE, 60))], LONG_TAKE
@@ -78,7 +125,7 @@ def long_take(editor: Editor) -> None:
         )
         print(f"  data for {part}s: {sum(sizes) / 1000:.0f} kB")
     editor.page.keyboard.press("Escape")
-    _timed("picture download", lambda: editor.download("#download", "Spectrogram picture"))
+    _timed("picture download", lambda: editor.deliver("spectrogram"))
 
 
 def _timed(name: str, *steps: Callable[[], object]) -> None:

@@ -12,7 +12,8 @@ from engine.errors import CuelineError
 from engine.plan import Plan
 from engine.scene import MOST_EVENTS, Event, Reference, Scene
 from engine.style.reference import check_reference
-from webui.shelf import Shelf
+from engine.take import Mix
+from webui.shelf import Shelf, Sound
 from webui.uploads import called
 
 
@@ -41,7 +42,7 @@ class DraftReference(BaseModel):
     name: str
     strength: float
     start: float
-    end: float
+    end: float | None
 
 
 class DraftEvent(BaseModel):
@@ -50,6 +51,12 @@ class DraftEvent(BaseModel):
     start: float
     end: float
     reference: DraftReference | None = None
+    seed: int | None = None
+    locked: bool = False
+    gain: float = 0.0
+    pan: float = 0.0
+    fade_in: float = 0.0
+    fade_out: float = 0.0
 
 
 class Draft(BaseModel):
@@ -57,29 +64,37 @@ class Draft(BaseModel):
     duration: float
     events: list[DraftEvent] = Field(max_length=MOST_EVENTS)
     reference: DraftReference | None = None
+    mute: list[str] = Field(default_factory=list)
+    solo: list[str] = Field(default_factory=list)
+    mix: Mix = "blend"
+    loop: bool = False
+
+    def recordings(self, shelf: Shelf) -> list[Sound]:
+        references = [self.reference, *(event.reference for event in self.events)]
+        return [shelf.get(key) for key in {reference.key for reference in references if reference}]
 
     def scene(self, shelf: Shelf | None = None) -> Scene:
         """With no shelf, references are left out."""
-        checked: set[Reference] = set()
 
         def resolve(draft: DraftReference | None, event: str | None) -> Reference | None:
             if draft is None or shelf is None:
                 return None
             with beside("reference", event):
-                file = shelf.get(draft.key).recording
-                reference = Reference(file=file, strength=draft.strength, start=draft.start, end=draft.end)
-                if reference not in checked:
-                    with called(draft.name, file):
+                sound = shelf.get(draft.key)
+                reference = Reference(file=sound.recording, strength=draft.strength, start=draft.start, end=draft.end)
+                if (draft.start, draft.end) not in sound.usable:
+                    with called(draft.name, sound.recording):
                         check_reference(reference)
-                    checked.add(reference)
+                    sound.usable.add((draft.start, draft.end))
             return reference
 
         events = []
         for event in self.events:
             reference = resolve(event.reference, event.id)
             with beside("event", event.id):
-                events.append(Event(text=event.text, start=event.start, end=event.end, reference=reference))
-        return Scene(caption=self.caption, duration=self.duration, events=events, reference=resolve(self.reference, None))
+                events.append(Event(**dict(event) | {"reference": reference}))
+        whole = self.model_dump(include={"caption", "duration", "mute", "solo"})
+        return Scene(**whole, events=events, reference=resolve(self.reference, None))
 
 
 def show_plan(plan: Plan, notes: Sequence[str]) -> dict[str, Any]:
@@ -87,4 +102,7 @@ def show_plan(plan: Plan, notes: Sequence[str]) -> dict[str, Any]:
 
 
 def show_scene(scene: Scene) -> dict[str, Any]:
-    return scene.model_dump(mode="json", exclude={"reference": True, "events": {"__all__": {"reference"}}})
+    shown = scene.model_dump(mode="json", exclude={"reference": True, "events": {"__all__": {"reference"}}})
+    for event in shown["events"]:  # a seed may be too large for a JavaScript number
+        event["seed"] = None if event["seed"] is None else str(event["seed"])
+    return shown

@@ -12,6 +12,7 @@ from engine.planning.llm import LlmPlanner
 from engine.planning.planner import make_plan
 from engine.scene import Scene
 from webui.draft import Draft, beside, show_plan, show_scene
+from webui.limits import LIMITS
 from webui.models import Models
 
 
@@ -28,6 +29,7 @@ class PlanRequest(BaseModel):
 
 
 def plan_for(scene: Scene, llm: LlmPlanner | None, ask: bool) -> Plan:
+    LIMITS.check(scene)
     return llm.plan(scene, ask) if llm else make_plan(scene)
 
 
@@ -40,7 +42,7 @@ def planning_routes(models: Models, llm: LlmPlanner | None) -> APIRouter:
         with beside("prompt"):
             asked = request.text, request.duration
             plan = llm.plan_text(*asked) if llm and request.llm else make_plan(Scene.parse(*asked))
-        scene = plan.scene
+            LIMITS.check(scene := plan.scene)
         if not scene.events and (sounds := plan.windows[0].sounds):  # words with no times still give something to drag
             scene = Scene(events=sounds, duration=scene.duration)
         return {"scene": show_scene(scene), "notes": plan.notes}

@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request
 
 from engine.audio.read import read_mono
 from engine.scene import Reference
-from engine.style.reference import check_reference
+from engine.style.reference import LONGEST, SHORTEST, SILENT, check_reference
 from webui.models import Models
 from webui.shelf import Shelf, Sound
 from webui.sounds import describe
@@ -29,14 +29,15 @@ def reference_routes(shelf: Shelf, models: Models) -> APIRouter:
         with shelf.adding(rate, channels=1) as sound:
             await save_body(request, sound.recording)
             with called(name, sound.recording):
-                await to_thread.run_sync(_decode, sound)
+                await to_thread.run_sync(decode_preview, sound)
         return describe(sound)
 
     return router
 
 
-def _decode(sound: Sound) -> None:
+def decode_preview(sound: Sound) -> None:
     """Browsers play few of the formats that Cueline reads, so the preview is made here."""
-    check_reference(Reference(file=sound.recording))
-    wave = read_mono(sound.recording, sound.rate)
+    wave = read_mono(sound.recording, sound.rate, LONGEST)
+    if len(wave) < SHORTEST * sound.rate or not SILENT < np.ptp(wave) / 2 < np.inf:
+        check_reference(Reference(file=sound.recording))  # decodes it again, but says what is wrong
     sound.append(wave[None] * (PREVIEW_PEAK / np.abs(wave).max()))

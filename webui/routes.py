@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import tomllib
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from fastapi import APIRouter
 
-from engine import scene
 from engine.audio.picture import LANE_COLOURS
 from engine.planning.llm import LlmPlanner
+from engine.scene import LONGEST_TEXT
 from engine.settings import Settings
-from webui.guard import LARGEST_UPLOAD
+from webui.deliveries import delivery_routes
+from webui.limits import LIMITS
 from webui.models import Models, model_routes, show_model
+from webui.picture import picture_routes
 from webui.planning import planning_routes
+from webui.projects import project_routes
 from webui.references import reference_routes
+from webui.remixing import remix_routes
 from webui.shelf import Shelf
 from webui.sounds import sound_routes
 from webui.timelines import EXPORTS, timeline_routes
@@ -31,6 +36,10 @@ def page_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> list[AP
         timeline_routes(shelf),
         reference_routes(shelf, models),
         sound_routes(shelf),
+        remix_routes(models, llm, shelf),
+        picture_routes(shelf, models),
+        delivery_routes(shelf),
+        project_routes(shelf, models),
     ]
 
 
@@ -45,11 +54,10 @@ def _setup_routes(models: Models, llm: LlmPlanner | None) -> APIRouter:
         "settings": Settings.model_json_schema()["properties"],
         "colours": LANE_COLOURS,
         "formats": EXPORTS,
-        "limits": {"duration": scene.LONGEST, "events": scene.MOST_EVENTS, "text": scene.LONGEST_TEXT, "upload": LARGEST_UPLOAD},
     }
 
     @router.get("/setup")
     def setup() -> dict[str, Any]:
-        return facts
+        return facts | {"limits": asdict(LIMITS) | {"text": LONGEST_TEXT}}
 
     return router

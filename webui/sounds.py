@@ -1,27 +1,27 @@
-"""Routes that play, draw and download what is on the shelf."""
+"""Routes that play and draw what is on the shelf."""
 
 from __future__ import annotations
 
 from base64 import b64encode
 from io import BytesIO
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import FileResponse
 from matplotlib.image import imsave
-from starlette.background import BackgroundTask
 
-from engine.audio.picture import COLOUR_MAP, save_picture
+from engine.audio.picture import COLOUR_MAP
 from engine.audio.spectrogram import LOUDEST, QUIETEST, landmarks, peaks, spectrogram
 from engine.errors import CuelineError
+from engine.take import Take
 from webui.plot import spectrogram_plot
 from webui.shelf import Shelf, Sound
 
 MOST_SAMPLES = 1 << 20  # in one reply
 
 Sample = Annotated[int, Query(ge=0)]
+Columns = Annotated[int, Query(ge=1, le=1024)]
 
 
 def describe(sound: Sound) -> dict[str, Any]:
@@ -33,6 +33,10 @@ def describe(sound: Sound) -> dict[str, Any]:
         "ready": sound.length,
         "landmarks": landmarks(sound.rate),
     }
+
+
+def describe_take(sound: Sound, take: Take) -> dict[str, Any]:
+    return describe(sound) | {"length": take.audio.shape[1], "seed": str(take.seed)}
 
 
 def sound_routes(shelf: Shelf) -> APIRouter:
@@ -55,31 +59,28 @@ def sound_routes(shelf: Shelf) -> APIRouter:
             raise CuelineError(f"Ask for at most {MOST_SAMPLES} samples at a time.")
         return Response(holding(key, start, end).audio[:, start:end].tobytes(), media_type="application/octet-stream")
 
+    @router.get("/peaks")
+    def waveform(key: str, start: Sample, end: Sample, columns: Columns) -> dict[str, Any]:
+        return {"peaks": np.round(peaks(holding(key, start, end).audio, columns, start, end).astype(float), 3).tolist()}
+
     @router.get("/tile")
-    def tile(key: str, start: Sample, end: Sample, columns: Annotated[int, Query(ge=1, le=1024)]) -> dict[str, Any]:
+    def tile(key: str, start: Sample, end: Sample, columns: Columns) -> dict[str, Any]:
         """The waveform and the spectrogram of a stretch."""
         sound = holding(key, start, end)
         levels = spectrogram(sound.audio, sound.rate, columns, start, end)
         picture = BytesIO()
         imsave(picture, levels, QUIETEST, LOUDEST, COLOUR_MAP, "png", "lower", pil_kwargs={"compress_level": 1})
-        return {
-            "peaks": np.round(peaks(sound.audio, columns, start, end).astype(float), 3).tolist(),
-            "picture": f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}",
-        }
+        return waveform(key, start, end, columns) | {"picture": f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"}
 
     @router.get("/plot")
     def plot(key: str, start: Sample, end: Sample) -> Response:
         return Response(spectrogram_plot(holding(key, start, end).take, start, end).to_json(), media_type="application/json")
 
-    @router.get("/download/{ending}")
-    def download(key: str, ending: Literal["wav", "flac", "mp3", "opus", "png"]) -> FileResponse:
-        take = shelf.get(key).take
-        scratch = shelf.scratch()
-        path = Path(scratch.name, f"cueline-{take.seed}.{ending}")
-        if ending == "png":
-            save_picture(take, path)
-        else:
-            take.save(path)
-        return FileResponse(path, filename=path.name, background=BackgroundTask(scratch.cleanup))
+    @router.get("/recording")
+    def recording(key: str) -> FileResponse:
+        """For the browser to keep a reference that came in a project."""
+        if not (file := shelf.get(key).recording).is_file():
+            raise CuelineError("That is not a recording.")
+        return FileResponse(file, media_type="application/octet-stream")
 
     return router

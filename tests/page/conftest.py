@@ -17,17 +17,24 @@ class WatchedEngine:
     def __init__(self, engine):
         self.rate = engine.rate
         self.name, self.terms, self.sounds, self.notes_on = engine.name, engine.terms, engine.sounds, engine.notes_on
+        self.needs_sampling = lambda *asked: self.renderer.needs_sampling(*asked)
         self.free, self.ended = threading.Event(), threading.Event()
 
     def reset(self, renderer):
-        self.renderer, self.last = renderer, None
+        self.renderer, self.last, self.sampled = renderer, None, []
         self.free.set()
         self.ended.clear()
 
-    def stream(self, plan, seed, settings):
-        self.settings = settings
+    def render(self, plan, **options):
+        """Only a remix comes this way."""
+        self.remixed = self.renderer.render(plan, **options)
+        return self.remixed
+
+    def stream(self, plan, seed, **options):
+        self.settings = options["settings"]
+        self.sampled.append(options)
         try:
-            for progress in self.renderer.stream(plan, seed, settings=settings):
+            for progress in self.renderer.stream(plan, seed, **options):
                 self.last = progress
                 while progress.ready and not self.free.wait(0.05):
                     yield progress
@@ -67,7 +74,8 @@ def address(site):
 
 
 @pytest.fixture
-def engine(site, tiny):
+def engine(site, tiny, monkeypatch):
+    monkeypatch.setattr(tiny.model, "name", site[1].name)  # a take says which model made it
     site[1].reset(tiny)
     yield site[1]
     site[1].free.set()

@@ -61,7 +61,7 @@ def test_creating_and_renaming(editor):
     editor.event(1).dblclick()
     editor.page.keyboard.type("cat")
     press(editor, "Enter")
-    expect(editor["#lane-heads button"]).to_have_text(["dog", "cat", "no sound", "New sound"])
+    expect(editor[".lane-name"]).to_have_text(["dog", "cat", "no sound", "New sound"])
     colours = editor[".event"].evaluate_all("nodes => nodes.map(node => getComputedStyle(node).backgroundColor)")
     assert len(set(colours)) == 3
 

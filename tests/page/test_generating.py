@@ -7,30 +7,10 @@ import pytest
 from playwright.sync_api import expect
 
 from engine import Scene
-from engine.audio.read import read_mono
 
-from .checks import expect_events, press, problem
+from .checks import RATE, downloaded, expect_events, listen, press, problem, share_of_energy
 
-RATE = 32_000
 HOSTILE = ["<img src=x onerror=alert(1)>", "${1+1}", "{{x}}", "<b>$\\frac$</b> &amp; co"]
-
-# Notes what reaches the loudspeaker: each piece's start on the audio clock, its length and its first sample.
-LISTEN = """() => {
-    window.heard = [];
-    const start = AudioBufferSourceNode.prototype.start;
-    AudioBufferSourceNode.prototype.start = function (when) {
-        heard.push([when, this.buffer.duration, this.buffer.getChannelData(0)[0]]);
-        start.call(this, when);
-    };
-}"""
-
-
-def downloaded(editor):
-    return read_mono(editor.download("#download", "WAV"), RATE)
-
-
-def share_of_energy(audio, start, end):
-    return np.sum(audio[start * RATE : end * RATE] ** 2) / np.sum(audio**2)
 
 
 def start_held_render(editor, engine):
@@ -47,9 +27,9 @@ def test_one_sentence_and_one_button_give_the_take_that_python_gives(editor, eng
     expect(editor["#windows li"]).to_have_text([window.caption for window in engine.last.take.plan.windows])
     expect(editor[".model"]).to_contain_text(engine.name)
     expect(editor[".model"]).to_contain_text(engine.terms)
-    seed = int(re.search(r"\d+", editor["#keep-seed"].inner_text())[0])
-    np.testing.assert_allclose(downloaded(editor), tiny.render(Scene.parse(text), seed).audio[0], atol=1e-6)
-    assert editor.download("#download", "Spectrogram picture").read_bytes().startswith(b"\x89PNG")
+    seed = int(re.search(r"seed (\d+)", editor["#status"].inner_text())[1])
+    np.testing.assert_allclose(downloaded(editor), tiny.render(Scene.parse(text), seed).audio, atol=1e-6)
+    assert editor.deliver("spectrogram").read_bytes().startswith(b"\x89PNG")
 
 
 def test_dragging_an_event_from_2_s_to_6_s_moves_its_sound(editor, engine, starter):
@@ -90,9 +70,8 @@ def test_a_long_scene_plays_early_and_an_edit_made_meanwhile_is_kept(editor, eng
 def test_the_work_stops_and_the_last_take_stays(editor, engine, how):
     editor.load([("rain", 0, 1)], duration=1)
     editor.generate()
-    seed = editor["#keep-seed"].inner_text()
     expect(editor.button("Play")).to_be_visible()
-    editor.type_in("#duration", 600)
+    editor.load([("wind", 0, 600)], duration=600)
     engine.ended.clear()
     start_held_render(editor, engine)
     expect(editor["#status"]).to_have_text(re.compile(r"Generating: \d+%, about .* left"))
@@ -103,7 +82,7 @@ def test_the_work_stops_and_the_last_take_stays(editor, engine, how):
     assert engine.ended.wait(60)
     assert engine.last.fraction < 1
     editor.wait_for_take()
-    expect(editor["#keep-seed"]).to_have_text(seed)
+    assert downloaded(editor).shape == (1, RATE)
 
 
 def test_seeking_playing_and_looping(editor, engine):
@@ -114,11 +93,11 @@ def test_seeking_playing_and_looping(editor, engine):
     editor.page.mouse.click(editor.x_of(7), editor.centre(editor["#take"])[1])
     expect(editor["#clock"]).to_have_text(re.compile(r"0:0(6\.99|7\.0[01])"))
     assert editor.box(editor["#playhead"])["x"] == pytest.approx(editor.x_of(7), abs=2)
-    editor.page.evaluate(LISTEN)
+    listen(editor)
     editor.event(1).click()
     press(editor, "l", "Space")
     editor.page.wait_for_function("() => heard.length >= 4")
-    whens, lengths, firsts = np.array(editor.page.evaluate("heard")).T
+    whens, lengths, firsts = np.array([(p["when"], p["duration"], p["samples"][0]) for p in editor.page.evaluate("heard")]).T
     np.testing.assert_allclose(lengths, 0.5)
     np.testing.assert_allclose(np.diff(whens), 0.5, atol=0.1 / RATE)
     np.testing.assert_array_equal(firsts, engine.last.take.audio[0, 3 * RATE])
@@ -170,7 +149,7 @@ def test_text_stays_text_everywhere(editor):
     editor.load([(text, index, index + 1) for index, text in enumerate(HOSTILE)], duration=4)
     editor.generate()
     expect(editor[".event"]).to_have_text(HOSTILE)
-    expect(editor["#lane-heads button"]).to_have_text([*HOSTILE, "New sound"])
+    expect(editor[".lane-name"]).to_have_text([*HOSTILE, "New sound"])
     expect(editor["#windows li"]).to_have_text(HOSTILE)
     editor.button("Spectrogram").click()
     expect(editor["#plot .legendtext"]).to_have_text(HOSTILE)
@@ -185,7 +164,7 @@ def test_the_language_model_is_asked_only_when_turned_on_and_never_by_a_drag(edi
     editor["#prompt"].fill("rain at 0s-1s")
     editor.generate()
     assert llm.asked == []
-    editor.page.get_by_role("switch").check()
+    editor["#llm"].check()
     editor["#prompt"].fill("a dark story")
     editor.button("To timeline").click()
     expect_events(editor, ("a wolf howling", 1, 2))

@@ -18,7 +18,7 @@ from webui.rendering import render
 from webui.shelf import Shelf
 
 from .checks import expect_events, problem
-from .test_references import recording
+from .media import recording
 from .test_server import SCENE
 
 STABLE = "stabilityai/stable-audio-3-small-sfx"

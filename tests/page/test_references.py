@@ -1,25 +1,16 @@
 """Reference recordings in the page."""
 
-import io
-
-import numpy as np
 import pytest
 from playwright.sync_api import expect
-from scipy.io import wavfile
 
 from .checks import problem
+from .media import recording
 
 DROP = """(node, bytes) => {
     const dataTransfer = new DataTransfer();
     dataTransfer.items.add(new File([new Uint8Array(bytes)], "dropped.wav"));
     node.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
-
-
-def recording(seconds=4, level=0.3):
-    file = io.BytesIO()
-    wavfile.write(file, 8000, (level * 32767 * np.sin(np.arange(round(seconds * 8000)) * 0.4)).astype(np.int16))
-    return file.getvalue()
 
 
 def test_upload_trim_strength_preview_and_comparison(editor, engine):
@@ -47,7 +38,7 @@ def test_a_dropped_file_outlives_a_reload_and_the_server_forgetting_it(editor, e
     editor.load([("dog", 0, 1), ("rain", 1, 2)], duration=2)
     with editor.page.expect_response("**/upload/reference?*") as upload:
         editor.event(1).evaluate(DROP, list(recording(0.5)))
-    expect(editor.event(1)).to_have_class("event styled")
+    expect(editor.event(1)).to_contain_class("styled")
     first_copy = shelf.get(upload.value.json()["key"]).recording
     with monkeypatch.context() as patch:
         patch.setattr(shelf, "kept_for", 0)

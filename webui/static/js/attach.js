@@ -4,7 +4,9 @@ import { Problem, request, setup } from "./api.js";
 import { $, commitTyping, element, onChooseFile } from "./dom.js";
 import { editEvents, editScene } from "./edits.js";
 import { eventUnder, nodeOf } from "./events.js";
-import { importFile } from "./files.js";
+import { openFile } from "./files.js";
+import { loadGuide } from "./guide.js";
+import { loadVideo } from "./picture.js";
 import { attempt } from "./problems.js";
 import { addRecording } from "./recordings.js";
 import { state, update } from "./store.js";
@@ -72,7 +74,7 @@ async function record() {
 
 $("record").addEventListener("click", () => (recorder ? recorder.stop() : attach(record())));
 
-// A file dropped on an event or on the reference panel is a reference. Anywhere else it is a timeline.
+// A file dropped on an event or on the reference panel is a reference. Anywhere else it is a video, a guide, a project or a timeline.
 let marked = null;
 
 function mark(node) {
@@ -84,7 +86,7 @@ function mark(node) {
 document.addEventListener("dragover", (drag) => {
   if (!drag.dataTransfer.types.includes("Files")) return;
   drag.preventDefault();
-  mark(nodeOf(eventUnder(drag.target)?.id) ?? drag.target.closest?.("#reference-panel"));
+  mark(nodeOf(eventUnder(drag.target)?.id) ?? drag.target.closest?.("#reference-panel, #guide-row, #guide-panel"));
 });
 document.addEventListener("dragleave", () => mark(null));
 document.addEventListener("drop", (drop) => {
@@ -96,5 +98,7 @@ document.addEventListener("drop", (drop) => {
   const event = eventUnder(drop.target);
   if (event && !state.selection.has(event.id)) update({ selection: new Set([event.id]) });
   if (event || drop.target.closest?.("#reference-panel")) attach(file);
-  else importFile(file);
+  else if (file.type.startsWith("video/")) loadVideo(file);
+  else if (drop.target.closest?.("#guide-row, #guide-panel")) loadGuide(file);
+  else openFile(file);
 });

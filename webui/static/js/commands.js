@@ -1,24 +1,32 @@
 // What the toolbar's buttons and the keys do. A button names its command in data-command.
 
 import { setup } from "./api.js";
+import { deliver } from "./deliver.js";
 import { commitTyping } from "./dom.js";
-import { addEvents, duplicateSelected, editScene, newEvent, redo, removeSelected, select, undo } from "./edits.js";
+import { addEvents, duplicateSelected, editEvents, editScene, extendScene, newEvent, redo, removeSelected, select, undo } from "./edits.js";
 import { focusEvent } from "./events.js";
-import { generate } from "./generate.js";
+import { canRedo, generate, newTake, redoSelection } from "./generate.js";
+import { selectedLanesAreIn, switchToStems, toggleSelectedLanes } from "./mixer.js";
 import { tidy } from "./numbers.js";
+import { saveProject } from "./project.js";
 import { rename } from "./rename.js";
 import { EMPTY_SCENE, selectedEvents, state, update, watch } from "./store.js";
-import { pause, play, position, seek, toggleLoop } from "./transport.js";
+import { canPlay, pause, play, position, seek, toggleRange } from "./transport.js";
+import { vary } from "./variations.js";
 import { fit, reveal, zoomBy } from "./view.js";
 
 const NEW_EVENT_LENGTH = 2; // seconds
+const EXTENSION = 10; // seconds
 const ZOOM_STEP = 1.6;
 
 const hasSelection = () => state.selection.size > 0;
+const isLocked = () => hasSelection() && selectedEvents().every((event) => event.locked);
+const hasScene = () => state.scene.events.length > 0 || state.scene.caption !== "";
 const zoom = (factor) => zoomBy(factor, selectedEvents()[0]?.start ?? position());
 
 function add() {
-  const start = Math.min(Math.round(position() * 10) / 10, setup.limits.duration - NEW_EVENT_LENGTH);
+  const steps = state.timecode.shown ? state.timecode.fps : 10;
+  const start = Math.min(tidy(Math.round(position() * steps) / steps), setup.limits.duration - NEW_EVENT_LENGTH);
   const event = newEvent({ text: "", start, end: tidy(start + NEW_EVENT_LENGTH) });
   addEvents([event]);
   reveal(start);
@@ -31,20 +39,40 @@ function duplicate() {
 }
 
 function rewind() {
-  seek(state.loop?.start ?? 0);
+  seek(state.range?.start ?? 0);
   reveal(position());
 }
 
 function clear() {
-  editScene(EMPTY_SCENE);
+  editScene({ ...EMPTY_SCENE, mix: state.scene.mix });
   update({ message: "Undo brings the last scene back." });
 }
 
+function lock() {
+  const locked = !isLocked();
+  editEvents(state.selection, () => ({ locked }));
+}
+
+const mixAs = (mix) => ({ run: () => editScene({ mix }), pressed: () => state.scene.mix === mix });
+const laneSwitch = (list) => ({ run: () => toggleSelectedLanes(list), enabled: hasSelection, pressed: () => selectedLanesAreIn(list) });
+
 const commands = {
   generate: { run: generate },
-  play: { run: () => (state.playing ? pause() : play()), enabled: () => Boolean(state.take) },
+  newTake: { run: newTake, enabled: () => Boolean(state.take) && !state.job },
+  redoSelection: { run: redoSelection, enabled: () => canRedo() && !state.job },
+  vary: { run: vary, enabled: () => hasScene() && !state.job },
+  deliver: { run: () => deliver() },
+  save: { run: saveProject },
+  blend: mixAs("blend"),
+  stems: mixAs("stems"),
+  switchToStems: { run: switchToStems },
+  mute: laneSwitch("mute"),
+  solo: laneSwitch("solo"),
+  lock: { run: lock, enabled: hasSelection, pressed: isLocked },
+  extend: { run: () => extendScene(EXTENSION), enabled: () => state.scene.duration < setup.limits.duration },
+  play: { run: () => (state.playing ? pause() : play()), enabled: canPlay },
   rewind: { run: rewind },
-  loop: { run: toggleLoop, pressed: () => Boolean(state.loop) },
+  loop: { run: toggleRange, pressed: () => Boolean(state.range) },
   undo: { run: undo, enabled: () => state.past.length > 0 },
   redo: { run: redo, enabled: () => state.future.length > 0 },
   add: { run: add },
@@ -70,8 +98,8 @@ document.addEventListener("click", (click) => {
   if (name) run(name);
 });
 
-watch(["selection", "past", "future", "take", "loop", "snap"], () => {
-  for (const button of document.querySelectorAll(".toolbar [data-command]")) {
+watch(["scene", "selection", "past", "future", "take", "range", "snap", "job", "model", "video", "guide"], () => {
+  for (const button of document.querySelectorAll("[data-command]")) {
     const { enabled, pressed } = commands[button.dataset.command];
     if (enabled) button.disabled = !enabled();
     if (pressed) button.ariaPressed = String(pressed());

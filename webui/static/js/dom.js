@@ -17,6 +17,26 @@ export function setIcon(button, name) {
   button.querySelector("use").setAttribute("href", `page/icons.svg#${name}`);
 }
 
+export function iconButton(icon, label, onclick) {
+  const button = element("button", { className: "tool", ariaLabel: label, title: label, onclick }, $("icon").content.cloneNode(true));
+  setIcon(button, icon);
+  return button;
+}
+
+/** Replaces a list's children. The focus passes to the new button with the same label. */
+export function redrawKeepingFocus(list, children) {
+  const label = list.contains(document.activeElement) && document.activeElement.ariaLabel;
+  list.replaceChildren(...children);
+  if (label) [...list.querySelectorAll("button")].find((button) => button.ariaLabel === label)?.focus({ preventScroll: true });
+}
+
+/** Has the browser save a reply's body as a file. */
+export async function saveReply(reply, name) {
+  const href = URL.createObjectURL(await reply.blob());
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Shows a value in a field, unless it is the one shown before: what the user is typing must survive a redraw. */
 export function show(field, value) {
   if (field.dataset.shown !== String(value)) field.value = field.dataset.shown = value;
@@ -32,7 +52,7 @@ export function onCommit(field, commit) {
 
 /** Makes a half-typed field take effect now, before the selection changes or the scene is sent. */
 export function commitTyping() {
-  if (document.activeElement?.matches(".inspector :is(input, textarea), .rename")) document.activeElement.blur();
+  if (document.activeElement?.matches(".inspector :is(input, textarea):not([type=range], [type=checkbox]), .rename")) document.activeElement.blur();
 }
 
 /** Makes a button ask for a file through a hidden input. */

@@ -1,10 +1,11 @@
 // Timeline files in and out.
 
 import { send, setup, upload } from "./api.js";
-import { $, element, onChooseFile } from "./dom.js";
+import { $, element, onChooseFile, saveReply } from "./dom.js";
 import { replaceScene } from "./edits.js";
 import { asClock, counted } from "./numbers.js";
 import { attempt } from "./problems.js";
+import { openProject } from "./project.js";
 import { state, update, withoutReferences } from "./store.js";
 import { fit } from "./view.js";
 
@@ -25,7 +26,7 @@ async function ask(file, { clips = [], lateStart }) {
   return dialog.returnValue ? { shift: $("shift").checked, ...(clips.length ? { clip: $("clip").value } : {}) } : null;
 }
 
-export const importFile = (file) =>
+const importFile = (file) =>
   attempt("file", async () => {
     let reply = await upload("timeline", file);
     if (reply.clips || reply.lateStart) {
@@ -43,13 +44,13 @@ export const importFile = (file) =>
 const exportAs = ({ name, ending }) =>
   attempt("file", async () => {
     const { scene } = state;
-    const href = URL.createObjectURL(await (await send(`api/export/${name}`, withoutReferences(scene))).blob());
-    element("a", { href, download: `scene${ending}` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    await saveReply(await send(`api/export/${name}`, withoutReferences(scene)), `${state.projectName}${ending}`);
     if ([scene, ...scene.events].some((owner) => owner.reference)) update({ message: "Exported without the references." });
   });
 
-onChooseFile($("import"), $("import-file"), importFile);
+export const openFile = (file) => (/\.cueline$/i.test(file.name) ? openProject(file) : importFile(file));
+
+onChooseFile($("open"), $("open-file"), openFile);
 for (const format of setup.formats) {
   $("export-formats").append(element("button", { onclick: () => exportAs(format) }, `${format.title} (${format.ending})`));
 }

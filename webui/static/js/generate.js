@@ -1,96 +1,119 @@
-// Generating a take from a snapshot of the scene, which can be edited meanwhile.
+// The ways to ask for audio: what changed, a new take, or the selection again.
 
 import { Problem } from "./api.js";
-import { $, commitTyping } from "./dom.js";
-import { counted } from "./numbers.js";
-import { contextFor } from "./player.js";
-import { report } from "./problems.js";
+import { $ } from "./dom.js";
+import { editEvents } from "./edits.js";
+import { startJob } from "./job.js";
+import { counted, extent } from "./numbers.js";
 import { readPrompt } from "./prompt.js";
-import { runJob } from "./queue.js";
-import { withServerKeys } from "./recordings.js";
-import { modelInUse, recipe, state, update } from "./store.js";
-import { pause, play } from "./transport.js";
+import { render } from "./render.js";
+import { isStale, modelInUse, recipe, selectedEvents, state, update } from "./store.js";
+import { asMoment } from "./timecode.js";
 
-let running = null; // { stop, done }
+const PRE_ROLL = 0.5; // seconds heard before a change
 
-/** Runs `work` as the page's one job, in place of any that is under way. */
-function startJob(place, work) {
-  commitTyping();
-  contextFor(modelInUse().rate); // a browser may let sound start only during the user's own gesture
-  const [before, stop] = [running, new AbortController()];
-  before?.stop.abort();
-  async function run() {
-    await before?.done;
-    update({ problem: null, message: "" });
-    try {
-      stop.signal.throwIfAborted();
-      await work(stop.signal);
-    } catch (error) {
-      if (stop.signal.aborted) update({ message: "Cancelled." });
-      else report(error, place);
-    }
-    update({ job: null });
+export const cueBefore = (time) => Math.max(0, time - PRE_ROLL);
+
+/** The take in hand, if the scene is an edit of its own. */
+export function takeToChange() {
+  const { take, scene } = state;
+  if (!take?.whole || take.made.model !== modelInUse().name || take.made.scene.mix !== scene.mix) return null;
+  const ids = new Set(take.made.scene.events.map((event) => event.id));
+  const isRelated = scene.events.some((event) => ids.has(event.id)) || (scene.caption && scene.caption === take.made.scene.caption);
+  return isRelated ? take : null;
+}
+
+/** Whether Generate would keep what has not changed. Other settings, or another seed, change everything. */
+export function keepsTheRest() {
+  const { settings, seed } = state;
+  const take = takeToChange();
+  if (!take || !isStale() || recipe({ ...take.made, settings }) !== recipe(take.made)) return false;
+  return [take.seed, take.askedSeed, ""].includes(seed);
+}
+
+/** Where the first edit since a take is, and a name for the take that follows it. */
+function changesSince({ made: { scene: old } }) {
+  const outline = ({ id, text, start, end, reference }) => JSON.stringify([id, text, start, end, reference]);
+  function onlyIn(scene, other) {
+    const outlines = new Set(other.events.map(outline));
+    return scene.events.filter((event) => !outlines.has(outline(event)));
   }
-  running = { stop, done: run() };
+  const [added, removed] = [onlyIn(state.scene, old), onlyIn(old, state.scene)];
+  const changed = added.length ? added : removed;
+  const texts = new Set(changed.map((event) => event.text));
+  const isLonger = state.scene.duration > old.duration;
+  if (isLonger && added.every((event) => event.end > old.duration)) return { label: "Extended", cue: cueBefore(old.duration) };
+  if (!changed.length) return { label: "Changed the scene" };
+  return { label: `Changed ${texts.size > 1 ? counted(texts.size, "sound") : changed[0].text}`, cue: cueBefore(extent(changed).start) };
+}
+
+/** Everything anew, but for what is locked. */
+export function wholeScene() {
+  const previous = state.scene.events.some((event) => event.locked) && takeToChange();
+  return previous ? { previous, redo: [0, state.scene.duration] } : {};
+}
+
+const newTakeLabel = () => `New ${state.scene.mix === "stems" ? "stems" : "blend"}`;
+
+async function readNewPrompt(signal) {
+  const isEmpty = !state.scene.events.length && !state.scene.caption;
+  if (state.promptIsNew || (isEmpty && state.prompt.trim())) await readPrompt(signal);
 }
 
 export const generate = () =>
   startJob("render", async (signal) => {
-    const isEmpty = !state.scene.events.length && !state.scene.caption;
-    if (state.promptIsNew || (isEmpty && state.prompt.trim())) await readPrompt(signal);
-    await render(signal);
+    await readNewPrompt(signal);
+    const what = keepsTheRest() ? { previous: state.take, ...changesSince(state.take) } : { ...wholeScene(), label: newTakeLabel() };
+    await render(signal, { ...what, seed: state.seed || null });
   });
 
-export function generateExample(text) {
+export const newTake = () =>
+  startJob("render", async (signal) => {
+    await readNewPrompt(signal);
+    await render(signal, { ...wholeScene(), label: newTakeLabel(), isStep: true });
+  });
+
+export function generateExample(text, title) {
   if (!state.promptIsNew) update({ prompt: text }); // words that were typed and never used are not thrown away
   startJob("render", async (signal) => {
     await readPrompt(signal, text);
-    await render(signal);
+    await render(signal, { label: title, seed: state.seed || null });
   });
 }
 
-function timeLeft(first, fraction) {
-  const seconds = (((performance.now() - first.time) / 1000) * (1 - fraction)) / (fraction - first.fraction);
-  if (!Number.isFinite(seconds)) return "";
-  return seconds < 90 ? `, about ${Math.ceil(seconds)} s left` : `, about ${counted(Math.round(seconds / 60), "minute")} left`;
-}
-
-/** Where each reference will be heard, by the id of its event, for showing it beside the result. */
-function styledStretches(scene) {
-  const owners = [{ ...scene, id: "scene", start: 0, end: scene.duration }, ...scene.events].filter((owner) => owner.reference);
-  return Object.fromEntries(owners.map(({ id, start, end, reference }) => [id, { start, end, recording: reference.id }]));
-}
-
-async function render(signal) {
-  const { scene, seed, settings, llm, model, take: previous } = state;
-  const [made, styled] = [recipe(), styledStretches(scene)];
-  update({ job: { label: "Starting…" } });
-  const input = JSON.stringify({ scene: await withServerKeys(scene), seed: seed || null, settings, llm, model: model?.name });
-  signal.throwIfAborted();
-  let first;
-  try {
-    for await (const { ahead, detail, plan, take, fraction, ...cause } of runJob("page_render", input, signal)) {
-      if (detail) throw new Problem(detail, cause);
-      if (ahead !== undefined) update({ job: { label: ahead ? `Waiting behind ${counted(ahead, "other scene")}…` : "Starting…" } });
-      if (plan && made === recipe()) update({ plan: { ...plan, recipe: made } });
-      if (!take) continue;
-      first ??= { time: performance.now(), fraction };
-      update({ job: { label: `Generating: ${Math.floor(100 * fraction)}%${timeLeft(first, fraction)}`, fraction } });
-      if (!take.ready) continue;
-      const isFirstAudio = state.take?.key !== take.key;
-      update({ take: { ...take, recipe: made, styled, whole: fraction === 1 } });
-      if (isFirstAudio) play(0);
+/** The selected events, or else the range on the ruler. */
+function selectionToRedo() {
+  const { scene, range } = state;
+  const events = selectedEvents().filter((event) => !event.locked);
+  if (!state.selection.size) {
+    const end = Math.min(range.end, scene.duration);
+    const isMostlyInside = (event) => Math.min(event.end, end) - Math.max(event.start, range.start) >= (event.end - event.start) / 2;
+    if (scene.mix === "stems" && !scene.events.some((event) => !event.locked && isMostlyInside(event))) {
+      throw new Problem("With stems an event is redone whole, and no unlocked one lies mostly in this stretch. Select the event.");
     }
-  } finally {
-    if (state.take && !state.take.whole) {
-      pause();
-      update({ take: previous });
-    }
+    return { redo: [range.start, end], start: range.start, name: `${asMoment(range.start)} to ${asMoment(end)}` };
   }
+  if (!events.length) throw new Problem("What you selected is locked. Unlock it to redo it.");
+  const { start, end } = extent(events);
+  if (events.length === 1) return { redo: scene.events.indexOf(events[0]), start, name: events[0].text };
+  const spared = (event) => ({ ...event, locked: !events.includes(event) });
+  const onlyThese = scene.mix === "stems" ? { ...scene, events: scene.events.map(spared) } : scene;
+  return { redo: [start, end], scene: onlyThese, start, name: counted(events.length, "event") };
 }
 
-// Cancel takes Generate's place, so the second half of a double click must not count.
-$("cancel").addEventListener("click", (click) => click.detail < 2 && running.stop.abort());
+/** A seed that a file set for an event would give the same sound again. */
+export const freeSeeds = () => editEvents(state.selection, () => ({ seed: null }));
+
+export const canRedo = () => Boolean(takeToChange() && (state.selection.size || state.range));
+
+export const redoSelection = () =>
+  startJob("render", async (signal) => {
+    if (!canRedo()) return;
+    freeSeeds();
+    const { start, name, ...what } = selectionToRedo();
+    await render(signal, { ...what, previous: state.take, label: `Redid ${name}`, cue: cueBefore(start), isStep: true });
+  });
+
 $("place").addEventListener("click", () => startJob("prompt", readPrompt));
 $("prompt").addEventListener("keydown", (key) => {
   if (key.key !== "Enter" || key.shiftKey || key.isComposing) return;

@@ -4,12 +4,14 @@ import { setup } from "./api.js";
 import { $, commitTyping } from "./dom.js";
 import { follow, isMainPress } from "./drag.js";
 import { SHORTEST, addEvents, editEvents, moved, newEvent, select, trimmed } from "./edits.js";
-import { carry, eventUnder, focusEvent, putDown, showTimes } from "./events.js";
+import { carry, eventUnder, focusEvent, putDown, showShape } from "./events.js";
 import { EVENT_INSET, ROW, laneAt, layout } from "./lanes.js";
 import { clamp, inSeconds, ordered, tidy } from "./numbers.js";
+import { glimpse } from "./picture.js";
 import { rename } from "./rename.js";
 import { snapper } from "./snapping.js";
 import { selectedEvents, state } from "./store.js";
+import { asMoment } from "./timecode.js";
 import { seek } from "./transport.js";
 import { scroller, timeAt, view, visibleBox } from "./view.js";
 
@@ -40,19 +42,21 @@ function followAlong(press, handlers) {
     },
     finish() {
       cancelAnimationFrame(frame);
-      $("guide").hidden = $("marquee").hidden = true;
+      $("edge-line").hidden = $("marquee").hidden = true;
+      glimpse(null);
       handlers.finish?.();
     },
   });
 }
 
-function showGuide(time, top, text) {
-  const guide = $("guide");
-  guide.hidden = false;
-  guide.style.transform = `translateX(${time * view.scale}px)`;
-  guide.firstChild.textContent = text;
-  guide.firstChild.style.top = `${top + EVENT_HEIGHT + 5}px`;
-  guide.firstChild.style.translate = time * view.scale - view.left > view.width - 130 ? "calc(-100% - 7px)" : "";
+function showEdge(time, top, text) {
+  const line = $("edge-line");
+  line.hidden = false;
+  line.style.transform = `translateX(${time * view.scale}px)`;
+  line.firstChild.textContent = text;
+  line.firstChild.style.top = `${top + EVENT_HEIGHT + 5}px`;
+  line.firstChild.style.translate = time * view.scale - view.left > view.width - 170 ? "calc(-100% - 7px)" : "";
+  glimpse(time);
 }
 
 function showMarquee({ start, end }, top, height) {
@@ -61,7 +65,7 @@ function showMarquee({ start, end }, top, height) {
   $("marquee").hidden = false;
 }
 
-const spanText = ({ start, end }) => `${inSeconds(start)} – ${inSeconds(end)}`;
+const spanText = ({ start, end }) => `${asMoment(start)} – ${asMoment(end)}`;
 
 function dragEvent(press, grabbed) {
   const wasSelected = state.selection.has(grabbed.id);
@@ -77,19 +81,36 @@ function dragEvent(press, grabbed) {
       const seconds = snap(edge ? [grabbed[edge]] : [grabbed.start, grabbed.end], timeAt(pointer.clientX) - origin, pointer);
       change = edge ? trimmed(edge, seconds) : moved(events, seconds);
       const now = { ...grabbed, ...change(grabbed) };
-      if (edge) for (const event of events) showTimes(event.id, { ...event, ...change(event) });
+      if (edge) for (const event of events) showShape(event.id, { ...event, ...change(event) });
       else carry(ids, now.start - grabbed.start);
-      showGuide(now[edge ?? "start"], top, spanText(now));
+      showEdge(now[edge ?? "start"], top, spanText(now));
     },
     finish() {
       putDown();
-      for (const event of events) showTimes(event.id, event);
+      for (const event of events) showShape(event.id, event);
     },
     drop: () => editEvents(ids, change),
     click() {
       if (!extendsSelection(press)) select([grabbed]);
       else if (wasSelected) select(events.filter((event) => event.id !== grabbed.id));
     },
+  });
+}
+
+function dragFade(press, event) {
+  const { fade } = press.target.dataset;
+  const [edge, inwards] = fade === "fade_in" ? [event.start, 1] : [event.end, -1];
+  const [origin, { top }] = [timeAt(press.clientX), layout().places.get(event.id)];
+  let seconds;
+  followAlong(press, {
+    move(pointer) {
+      const wanted = Math.round(100 * (event[fade] + inwards * (timeAt(pointer.clientX) - origin))) / 100;
+      seconds = tidy(clamp(wanted, 0, event.end - event.start));
+      showShape(event.id, { ...event, [fade]: seconds });
+      showEdge(edge + inwards * seconds, top, `${inwards > 0 ? "Fade in" : "Fade out"} ${inSeconds(seconds)}`);
+    },
+    finish: () => showShape(event.id, event),
+    drop: () => editEvents(new Set([event.id]), () => ({ [fade]: seconds })),
   });
 }
 
@@ -105,7 +126,7 @@ function drawNewEvent(press) {
     move(pointer) {
       span = ordered(origin, timeOf(pointer));
       showMarquee(span, top, EVENT_HEIGHT);
-      showGuide(timeOf(pointer), top, spanText(span));
+      showEdge(timeOf(pointer), top, spanText(span));
     },
     drop() {
       if (span.end - span.start < SHORTEST) return;
@@ -140,7 +161,8 @@ $("lanes").addEventListener("pointerdown", (press) => {
   if (!isMainPress(press) || press.target.matches(".rename")) return;
   commitTyping();
   const event = eventUnder(press.target);
-  if (event) dragEvent(press, event);
+  if (press.target.dataset.fade) dragFade(press, event);
+  else if (event) dragEvent(press, event);
   else if (extendsSelection(press)) dragMarquee(press);
   else drawNewEvent(press);
 });

@@ -5,7 +5,9 @@ import { $, announce } from "./dom.js";
 import { editEvents, moved, select, trimmed } from "./edits.js";
 import { describe, eventUnder, focusEvent } from "./events.js";
 import { layout } from "./lanes.js";
+import { tidy } from "./numbers.js";
 import { selectedEvents, state } from "./store.js";
+import { frameAt } from "./timecode.js";
 import { position, seek } from "./transport.js";
 import { reveal } from "./view.js";
 
@@ -16,19 +18,25 @@ const SEEK_STEP = 1;
 const PLAIN = {
   " ": "play", home: "rewind", l: "loop", n: "add", s: "snap", delete: "remove", backspace: "remove",
   enter: "rename", f2: "rename", escape: "deselect", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
+  m: "mute", k: "lock", r: "redoSelection", v: "vary",
 };
-const WITH_CONTROL = { z: "undo", y: "redo", d: "duplicate", a: "selectAll", enter: "generate" };
+const WITH_CONTROL = { z: "undo", y: "redo", d: "duplicate", a: "selectAll", enter: "generate", s: "save" };
+const WITH_SHIFT = { undo: "redo", generate: "newTake", mute: "solo" };
+const WHILE_TYPING = ["generate", "newTake", "save"];
 
 const hasControl = (key) => key.ctrlKey || key.metaKey;
 
 function nudge(key, direction) {
   const events = selectedEvents();
+  const { shown, fps } = state.timecode;
   if (!events.length) {
-    seek(position() + direction * SEEK_STEP);
+    seek(shown && !key.shiftKey ? (frameAt(position()) + direction) / fps : position() + direction * SEEK_STEP);
     return reveal(position());
   }
-  const seconds = direction * (key.altKey ? FINE_STEP : STEP);
   const edge = hasControl(key) ? "start" : key.shiftKey ? "end" : null;
+  const time = events[0][edge ?? "start"];
+  const toNextFrame = tidy((Math.round(time * fps) + direction) / fps) - time;
+  const seconds = key.altKey ? direction * FINE_STEP : shown ? toNextFrame : direction * STEP;
   editEvents(state.selection, edge ? trimmed(edge, seconds) : moved(events, seconds));
   const [first] = selectedEvents();
   reveal(first[edge ?? "start"]);
@@ -55,10 +63,11 @@ document.addEventListener("keydown", (key) => {
   if (name === "tab") cameByTab = true;
   if (key.defaultPrevented || document.querySelector("dialog[open]")) return;
   let command = hasControl(key) ? WITH_CONTROL[name] : !key.altKey && PLAIN[name];
-  if (command === "undo" && key.shiftKey) command = "redo";
-  const isTyping = key.target.matches("input, textarea, select");
+  if (key.shiftKey) command = WITH_SHIFT[command] ?? command;
+  const isOnSlider = key.target.matches("[type=range]") && ["play", "undo", "redo"].includes(command);
+  const isTyping = key.target.matches("input, textarea, select") && !isOnSlider;
   const pressesButton = key.target.matches("button, summary, a") && (name === "enter" || (name === " " && cameByTab));
-  if (command !== "generate" && (isTyping || pressesButton)) return;
+  if (!WHILE_TYPING.includes(command) && (isTyping || pressesButton)) return;
   if (!command && !ARROWS[name]) return;
   key.preventDefault();
   if (command) run(command);

@@ -9,13 +9,17 @@ const UNNAMED_COLOUR = "#8a90a0";
 
 const layouts = new WeakMap();
 
+/** As in the engine, texts that differ only in case and spacing share a lane. */
+export const laneOf = (text) => text.toLowerCase().trim().replace(/\s+/g, " ");
+
 /** One lane for each distinct text. Events of a lane that overlap get rows of their own. */
 function arrange(events) {
   const lanes = [];
   const places = new Map();
   let height = 0;
   let named = 0;
-  for (const [text, members] of Map.groupBy(events, (event) => event.text)) {
+  for (const [name, members] of Map.groupBy(events, (event) => laneOf(event.text))) {
+    const [{ text }] = members;
     const colour = text ? setup.colours[named++ % setup.colours.length] : UNNAMED_COLOUR;
     const rowEnds = [];
     members.sort((one, other) => one.start - other.start);
@@ -25,7 +29,7 @@ function arrange(events) {
       rowEnds[row] = event.end;
       places.set(event.id, { top: height + row * ROW + EVENT_INSET, colour });
     }
-    lanes.push({ text, colour, events: members, top: height, height: rowEnds.length * ROW });
+    lanes.push({ name, text, colour, events: members, top: height, height: rowEnds.length * ROW });
     height += rowEnds.length * ROW;
   }
   return { lanes, places, height };

@@ -5,7 +5,7 @@ import { $, element } from "./dom.js";
 import { generateExample } from "./generate.js";
 import { state, update, watch } from "./store.js";
 
-$("examples").append(...setup.examples.map(({ title, text }) => element("button", { onclick: () => generateExample(text) }, title)));
+$("examples").append(...setup.examples.map(({ title, text }) => element("button", { onclick: () => generateExample(text, title) }, title)));
 
 $("theme").addEventListener("click", () => {
   const isDark = state.theme ? state.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;

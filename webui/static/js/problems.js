@@ -27,6 +27,8 @@ watch(["problem"], () => {
     const isHere = line.dataset.place === state.problem?.place;
     line.textContent = isHere ? state.problem.message : "";
     if (!isHere) continue;
+    const panel = line.closest("[role=tabpanel]");
+    if (panel) update({ tab: panel.id.replace("-tab", "") });
     line.closest("details")?.setAttribute("open", "");
     requestAnimationFrame(() => line.scrollIntoView({ block: "nearest", inline: "nearest" }));
   }

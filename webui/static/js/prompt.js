@@ -2,7 +2,7 @@
 
 import { Problem, post } from "./api.js";
 import { $, commitTyping } from "./dom.js";
-import { replaceScene } from "./edits.js";
+import { replaceScene, reviseScene } from "./edits.js";
 import { state, update, watch } from "./store.js";
 import { fit } from "./view.js";
 
@@ -16,7 +16,7 @@ export async function readPrompt(signal, example) {
     throw new Problem("You changed the timeline while the description was being read, so it was kept.", { place: "prompt" });
   }
   const waitingCaption = example || scene.events.length ? "" : scene.caption; // typed in before the description
-  replaceScene({ ...reply.scene, caption: reply.scene.caption || waitingCaption });
+  (example ? replaceScene : reviseScene)({ ...reply.scene, caption: reply.scene.caption || waitingCaption });
   update({ promptIsNew: state.prompt !== prompt, promptDuration: null, reading: { notes: reply.notes, scene: state.scene } });
   fit();
 }

@@ -1,10 +1,10 @@
-// Reference recordings. The browser keeps each one, and sends it again if the server has dropped it.
+// References, guides and videos. The browser keeps each one, and sends it again if the server has dropped it.
 
 import { Problem, isOnServer, upload } from "./api.js";
 import { newId } from "./numbers.js";
 import { modelInUse, state } from "./store.js";
 
-const KEPT_FOR = 30 * 24 * 3600 * 1000; // milliseconds since its last use
+const DAY = 24 * 3600 * 1000; // milliseconds
 
 const settled = (request) =>
   new Promise((resolve, reject) => {
@@ -14,7 +14,7 @@ const settled = (request) =>
 
 let database;
 
-/** Records are { id, file, sound, used }, where `sound` is the server's description of its copy. */
+/** Records are { id, kind, file, sound, used }, where `sound` is the server's description of its copy. */
 async function records() {
   database ??= settled(
     Object.assign(indexedDB.open("cueline"), {
@@ -24,36 +24,56 @@ async function records() {
   return (await database).transaction("recordings", "readwrite").objectStore("recordings");
 }
 
-const keep = async (record) => settled((await records()).put({ ...record, used: Date.now() }));
+/** A full disk fails the transaction, and not the request. */
+async function keep(record) {
+  const { transaction } = (await records()).put({ ...record, used: Date.now() });
+  await new Promise((resolve, reject) => {
+    transaction.oncomplete = resolve;
+    transaction.onabort = () => reject(new Problem(`This browser has no room to store ${record.file.name}.`));
+  });
+}
 
-/** The server makes its preview at the model's rate. */
-const sendRecording = (file) => upload("reference", file, { model: modelInUse().name });
+/** The server decodes it at the model's rate. `kind` is "reference", "guide" or "video". */
+const send = (file, kind) => upload(kind, file, { model: modelInUse().name });
 
-async function forgetOld() {
-  const inUse = new Set([state.scene, ...state.scene.events].map((owner) => owner.reference?.id));
-  for (const { id, used } of await settled((await records()).getAll())) {
-    if (!inUse.has(id) && Date.now() - used > KEPT_FOR) (await records()).delete(id);
+/** A video or a guide is large, so it goes sooner than a reference. */
+export async function forgetOld() {
+  const owners = [state.scene, ...state.takes.map((take) => take.made.scene)].flatMap((scene) => [scene, ...scene.events]);
+  const inUse = new Set([...owners.map((owner) => owner.reference?.id), state.video?.id, state.guide?.id]);
+  for (const { id, kind, used } of await settled((await records()).getAll())) {
+    if (!inUse.has(id) && Date.now() - used > (kind === "reference" ? 30 : 1) * DAY) (await records()).delete(id);
   }
 }
 
-/** Gives a reference to the whole of a file. */
-export async function addRecording(chosen) {
-  const sound = await sendRecording(chosen);
-  const file = new File([await chosen.arrayBuffer()], chosen.name); // a copy, which outlives the file on disk
-  const id = newId();
-  await forgetOld();
-  await keep({ id, file, sound });
-  const duration = Math.floor((1000 * sound.ready) / sound.rate) / 1000;
-  return { id, name: file.name, duration, strength: 1, start: 0, end: duration };
+/** Stores a file in the browser. `sound` is the server's copy, if it has one already. */
+export async function keepFile(chosen, kind, sound) {
+  const record = { id: newId(), kind, sound: sound ?? (await send(chosen, kind)) };
+  const file = new File([await new Response(chosen.stream()).blob()], chosen.name); // a copy, which outlives the file on disk
+  await keep({ ...record, file });
+  return record;
 }
 
-/** The server's description of a reference's recording. */
-export async function soundOf({ id, name }) {
+/** Gives a reference to the whole of a file. */
+export async function addRecording(chosen, serversCopy) {
+  const { id, sound } = await keepFile(chosen, "reference", serversCopy);
+  const duration = Math.floor((1000 * sound.ready) / sound.rate) / 1000;
+  return { id, name: chosen.name, duration, strength: 1, start: 0, end: duration };
+}
+
+async function recordOf({ id, name }) {
   const record = await settled((await records()).get(id));
-  if (!record) throw new Problem(`This browser no longer has ${name}. Attach it again.`);
+  if (!record) throw new Problem(`This browser no longer has ${name}. Load it again.`);
+  return record;
+}
+
+export const fileOf = async (recording) => (await recordOf(recording)).file;
+
+/** The server's description of a recording. */
+export async function soundOf(recording) {
+  const record = await recordOf(recording);
   const isUsable = record.sound.rate === modelInUse().rate && (await isOnServer(record.sound.key));
-  if (!isUsable) record.sound = await sendRecording(record.file);
-  await keep(record);
+  if (!isUsable) record.sound = await send(record.file, record.kind);
+  if (!isUsable || Date.now() - record.used > DAY / 24) await keep(record);
   return record.sound;
 }
 

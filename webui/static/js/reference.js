@@ -5,7 +5,7 @@ import { setReference } from "./attach.js";
 import { $, onCommit, setIcon, show } from "./dom.js";
 import { follow, isMainPress } from "./drag.js";
 import { clamp, inSeconds } from "./numbers.js";
-import { Playback } from "./player.js";
+import { playAlone } from "./player.js";
 import { attempt, report } from "./problems.js";
 import { soundOf } from "./recordings.js";
 import { modelInUse, selectedEvents, state, watch } from "./store.js";
@@ -23,6 +23,9 @@ function current() {
   return rest.every((other) => JSON.stringify(other) === JSON.stringify(first)) ? first : null;
 }
 
+/** A reference from a project may have no end, which the engine tells from one at the recording's end. */
+const bounded = (reference) => ({ ...reference, end: reference.end ?? reference.duration });
+
 const change = (fields) => setReference(state.selection, { ...current(), ...fields });
 
 /** Shows the spectrogram of a stretch, in seconds. `name` tells one sound from another. */
@@ -37,7 +40,7 @@ async function showPicture(image, name, findSound, { start, end }) {
     const { picture } = await get(`sounds/${key}/tile`, stretch);
     if (image.dataset.wanted === wanted) image.src = picture;
   } catch (error) {
-    report(error, "reference");
+    if (image.dataset.wanted === wanted) report(error, "reference");
   }
 }
 
@@ -59,9 +62,10 @@ function help(reference) {
 
 /** Where the take in hand has this owner's sound, if it was made with this recording. At another rate, the axes would differ. */
 function heardIn(take, reference) {
-  const [{ id = "scene" }] = owners();
-  const heard = take?.whole && take.rate === modelInUse().rate && take.styled[id];
-  return heard?.recording === reference.id ? heard : null;
+  if (!take?.whole || take.rate !== modelInUse().rate) return null;
+  const [[{ id }], { scene }] = [owners(), take.made];
+  const heard = id ? scene.events.find((event) => event.id === id) : { ...scene, start: 0, end: scene.duration };
+  return heard?.reference?.id === reference.id ? heard : null;
 }
 
 watch(["scene", "selection", "take", "model"], () => {
@@ -73,23 +77,23 @@ watch(["scene", "selection", "take", "model"], () => {
   if (!reference) return;
   $("reference-name").textContent = $("reference-name").title = reference.name;
   show($("reference-start"), reference.start);
-  show($("reference-end"), reference.end);
+  show($("reference-end"), bounded(reference).end);
   show($("strength"), reference.strength);
   showStrength();
-  showKept(reference);
+  showKept(bounded(reference));
   const [name, findSound] = [`${reference.id} ${modelInUse().rate}`, () => soundOf(reference)];
   showPicture($("reference-picture"), name, findSound, { start: 0, end: reference.duration });
   const { take } = state;
   const heard = heardIn(take, reference);
   $("comparison").hidden = !heard;
   if (!heard) return;
-  showPicture($("compare-reference"), name, findSound, reference);
+  showPicture($("compare-reference"), name, findSound, bounded(reference));
   showPicture($("compare-result"), take.key, () => take, heard);
 });
 
 for (const edge of ["start", "end"]) {
   onCommit($(`reference-${edge}`), (seconds) => {
-    const { start, end, duration } = { ...current(), [edge]: seconds };
+    const { start, end, duration } = { ...bounded(current()), [edge]: seconds };
     if (seconds !== "" && start >= 0 && end <= duration && end - start >= SHORTEST) change({ start, end });
     else report(new Problem(`Keep at least ${inSeconds(SHORTEST)}, between 0 s and ${inSeconds(duration)}.`), "reference");
   });
@@ -97,7 +101,7 @@ for (const edge of ["start", "end"]) {
 
 $("trim").addEventListener("pointerdown", (press) => {
   if (!isMainPress(press)) return;
-  const [reference, box] = [current(), $("trim").getBoundingClientRect()];
+  const [reference, box] = [bounded(current()), $("trim").getBoundingClientRect()];
   const timeAt = (pointer) => Math.round((100 * reference.duration * (pointer.clientX - box.left)) / box.width) / 100;
   const edge = timeAt(press) < (reference.start + reference.end) / 2 ? "start" : "end";
   const [low, high] = edge === "start" ? [0, reference.end - SHORTEST] : [reference.start + SHORTEST, reference.duration];
@@ -121,7 +125,7 @@ function showPreviewing(isOn) {
 async function playPreview() {
   const reference = current();
   const sound = await soundOf(reference);
-  const playback = new Playback(() => sound, { from: reference.start, until: reference.end });
+  const playback = playAlone(sound, reference.start, bounded(reference).end);
   preview = { reference, playback };
   showPreviewing(true);
   await playback.ended.finally(() => {

@@ -1,8 +1,9 @@
 // The take's waveform and spectrogram, on the timeline's axis.
 
 import { $, element, freshContext, oncePerFrame } from "./dom.js";
-import { recipe, state, watch } from "./store.js";
-import { Tiles } from "./tiles.js";
+import { keepsTheRest } from "./generate.js";
+import { isStale, state, watch } from "./store.js";
+import { Tiles, traceWave } from "./tiles.js";
 import { onViewChange, view, xOf } from "./view.js";
 
 const WAVE_SHARE = 0.3; // of the height; the style sheet's .landmarks agrees
@@ -11,6 +12,7 @@ const SCREEN_COLOUR = "#08070f";
 
 const canvas = $("take");
 let tiles = null;
+let drawn = {}; // { base, tiles }
 
 function drawTile(context, height, { start, end, peaks, image }) {
   const density = context.getTransform().a; // edges on whole device pixels leave no seam between tiles
@@ -19,14 +21,8 @@ function drawTile(context, height, { start, end, peaks, image }) {
   context.fillStyle = SCREEN_COLOUR;
   context.fillRect(left, 0, right - left, height);
   context.drawImage(image, left, 2 * middle, right - left, height - 2 * middle);
-
-  const xOfColumn = (column) => left + ((right - left) * column) / Math.max(peaks.length - 1, 1);
-  const reach = peaks.map((peak) => Math.max(0.4, Math.min(peak, 1) ** 0.7 * (middle - 3))); // lifts quiet sounds into sight
-  context.beginPath();
-  for (let column = 0; column < peaks.length; column++) context.lineTo(xOfColumn(column), middle - reach[column]);
-  for (let column = peaks.length - 1; column >= 0; column--) context.lineTo(xOfColumn(column), middle + reach[column]);
   context.fillStyle = WAVE_COLOUR;
-  context.fill();
+  traceWave(context, peaks, left, right, middle);
 }
 
 const redraw = oncePerFrame(() => {
@@ -34,10 +30,11 @@ const redraw = oncePerFrame(() => {
   const { take } = state;
   canvas.ariaBusy = "false";
   if (!take) return;
-  if (tiles?.key !== take.key) tiles = new Tiles(take.key, redraw);
+  if (tiles?.key !== take.key) tiles = new Tiles(take.key, redraw, { standIns: take.base && drawn.base === take.base ? drawn.tiles : [] });
   const perPixel = take.rate / view.scale;
   const found = tiles.covering(view.left * perPixel, (view.left + width) * perPixel, perPixel / Math.min(devicePixelRatio, 2), take.ready);
   for (const tile of found.tiles) drawTile(context, height, tile);
+  if (found.complete) drawn = { base: take.base, tiles: found.tiles };
   canvas.ariaBusy = String(!found.complete);
 });
 
@@ -56,10 +53,12 @@ watch(["take"], () => {
   redraw();
 });
 
-watch(["take", "scene", "settings", "llm", "model", "seed", "job"], () => {
-  const { take, seed, job } = state;
-  const isStale = Boolean(take) && (take.recipe !== recipe() || (seed !== "" && seed !== take.seed));
-  canvas.classList.toggle("outdated", isStale);
-  $("stale").hidden = !isStale || Boolean(job);
+watch(["take", "scene", "settings", "llm", "model", "seed", "job", "remixing"], () => {
+  const { take, job, remixing } = state;
+  const isOutdated = isStale() && !remixing;
+  canvas.classList.toggle("outdated", isOutdated);
+  $("stale").hidden = !isOutdated || Boolean(job);
+  $("stale").lastChild.textContent = isOutdated && keepsTheRest() ? "Generate what changed" : "Generate again";
+  $("timeline").dataset.remixing = remixing;
   $("take-hint").hidden = Boolean(take || job);
 });

@@ -1,7 +1,13 @@
 import { $, freshContext, oncePerFrame } from "./dom.js";
 import { asClock, inSeconds } from "./numbers.js";
 import { state, watch } from "./store.js";
+import { asTimecode } from "./timecode.js";
 import { onViewChange, view, xOf } from "./view.js";
+
+function labelAt(time) {
+  if (state.timecode.shown) return asTimecode(time);
+  return state.scene.duration <= 60 ? inSeconds(time) : asClock(time, view.labelStep < 1 ? 2 : 0);
+}
 
 const redraw = oncePerFrame(() => {
   const { context, width, height } = freshContext($("ruler"));
@@ -18,7 +24,7 @@ const redraw = oncePerFrame(() => {
     context.fillRect(x, height - (isLabelled ? 18 : 4), 1, height);
     context.globalAlpha = 1;
     if (!isLabelled) continue;
-    const label = state.scene.duration <= 60 ? inSeconds(time) : asClock(time, view.labelStep < 1 ? 2 : 0);
+    const label = labelAt(time);
     if (x + 5 + context.measureText(label).width < width) context.fillText(label, x + 5, 17);
   }
 });

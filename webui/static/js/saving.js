@@ -1,38 +1,62 @@
 // Keeps the work across reloads. Each tab has its own copy, and a new tab starts from the latest.
 
-import { isOnServer } from "./api.js";
 import { commitTyping } from "./dom.js";
 import { report } from "./problems.js";
 import { state, update, watch } from "./store.js";
+import { onServer } from "./takes.js";
 
-const NAME = "cueline-1";
+const WORK = "cueline-work-1";
+const TAKES = "cueline-takes-1"; // apart, since it is larger and changes less often
 // The language model's switch is left out, so that nothing is sent until it is turned on again.
-const KEPT = ["scene", "prompt", "promptIsNew", "seed", "settings", "model", "snap", "theme"];
+const KEPT = [
+  ...["scene", "prompt", "promptIsNew", "seed", "settings", "model", "snap", "theme"],
+  ...["variations", "video", "guide", "timecode", "delivery", "projectName", "range"],
+];
 
-let wholeTake = null;
+let takeId;
 
-function save() {
-  if (!state.take || state.take.whole) wholeTake = state.take;
-  const text = JSON.stringify({ ...Object.fromEntries(KEPT.map((name) => [name, state[name]])), take: wholeTake });
+/** False if there is no room, or storage is blocked. */
+function store(name, value) {
   try {
-    sessionStorage.setItem(NAME, text);
-    localStorage.setItem(NAME, text);
+    const text = JSON.stringify(value);
+    sessionStorage.setItem(name, text);
+    localStorage.setItem(name, text);
+    return true;
   } catch {
-    report(new Error("This browser will not store the scene, so a reload would lose it. Export it to keep it."), "file");
+    return false;
   }
 }
 
-function load() {
+function load(name) {
   try {
-    return JSON.parse(sessionStorage.getItem(NAME) ?? localStorage.getItem(NAME)) ?? {};
+    return JSON.parse(sessionStorage.getItem(name) ?? localStorage.getItem(name));
   } catch {
-    return {}; // storage is blocked, which `save` reports
+    return null; // storage is blocked, which `saveWork` reports
   }
+}
+
+/** Where there is no room for all the takes, the one in hand and the kept ones come first. */
+function saveTakes() {
+  const inHand = (take) => take.id === takeId;
+  const choices = [() => true, (take) => take.kept || inHand(take), inHand, () => false];
+  choices.some((isWanted) => store(TAKES, state.takes.filter(isWanted)));
+}
+
+function saveWork() {
+  if (state.take?.whole !== false) takeId = state.take?.id;
+  const work = { ...Object.fromEntries(KEPT.map((name) => [name, state[name]])), takeId };
+  if (store(WORK, work)) return;
+  store(TAKES, []);
+  if (store(WORK, work)) saveTakes();
+  else report(new Error("This browser will not store the scene, so a reload would lose it. Save it as a project."), "file");
 }
 
 export async function restore() {
-  const { take, ...rest } = load();
-  update({ ...rest, take: take && (await isOnServer(take.key)) ? take : null });
-  watch([...KEPT, "take"], save);
+  const { takeId: id, ...work } = load(WORK) ?? {};
+  update({ ...work, takes: load(TAKES) ?? [] });
+  const take = state.takes.find((each) => each.id === id);
+  if (take) update({ take: await onServer(take).catch((error) => (error.status === 404 ? null : take)) });
+  watch([...KEPT, "take"], saveWork);
+  watch(["takes"], saveTakes);
   addEventListener("beforeunload", commitTyping);
 }

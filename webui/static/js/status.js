@@ -2,11 +2,12 @@
 
 import { $, element } from "./dom.js";
 import { counted, inSeconds } from "./numbers.js";
-import { state, update, watch } from "./store.js";
+import { state, watch } from "./store.js";
 
 function summary({ take, scene }) {
-  if (!take) return scene.events.length ? counted(scene.events.length, "event") : "";
-  return `${inSeconds(take.length / take.rate)} · ${take.rate / 1000} kHz ${take.channels === 1 ? "mono" : "stereo"}`;
+  if (!take?.whole) return scene.events.length ? counted(scene.events.length, "event") : "";
+  const format = `${take.rate / 1000} kHz ${take.channels === 1 ? "mono" : "stereo"}`;
+  return `Take ${take.number} · ${inSeconds(take.length / take.rate)} · ${format} · seed ${take.seed}`;
 }
 
 watch(["job", "take", "message", "scene"], () => {
@@ -19,14 +20,6 @@ watch(["job", "take", "message", "scene"], () => {
   $("status").ariaLive = job?.fraction ? "off" : "polite"; // the progress bar speaks for itself
   $("status").textContent = job?.label ?? (message || summary(state));
   $("take-tools").hidden = !take?.whole || Boolean(job);
-  if (!take) return;
-  for (const link of $("download").querySelectorAll("a")) link.href = `api/sounds/${take.key}/download/${link.dataset.ending}`;
-});
-
-watch(["take", "seed"], () => {
-  const seed = state.take?.seed;
-  $("keep-seed").textContent = `Seed ${seed} · ${seed === state.seed ? "kept" : "keep"}`;
-  $("keep-seed").ariaPressed = String(seed === state.seed);
 });
 
 watch(["plan", "reading", "scene"], () => {
@@ -34,5 +27,3 @@ watch(["plan", "reading", "scene"], () => {
   const notes = new Set([...(reading?.scene === scene ? reading.notes : []), ...(plan?.notes ?? [])]);
   $("notes").replaceChildren(...[...notes].map((note) => element("li", {}, note)));
 });
-
-$("keep-seed").addEventListener("click", () => update({ seed: state.seed === state.take.seed ? "" : state.take.seed }));

@@ -12,6 +12,7 @@ const STEPS = [
   [60, 10], [120, 30], [300, 60], [600, 60], [1800, 300], [3600, 600],
 ];
 const LABEL_ROOM = 64; // pixels
+const TIMECODE_ROOM = 84;
 
 export const scroller = $("scroller");
 export const view = { scale: 1, width: 0, left: 0, labelStep: 1, gridStep: 0.1 };
@@ -33,13 +34,23 @@ function scrolled() {
   for (const listener of listeners) listener();
 }
 
+/** The same steps in whole frames. */
+function frameSteps(fps) {
+  const nominal = Math.round(fps);
+  const parts = [1, 2, 5, 6, 10, 12, 15].filter((frames) => nominal % frames === 0).map((frames) => [frames, 1]);
+  const tick = [5, 6, 4, 1].find((frames) => nominal % frames === 0);
+  const seconds = STEPS.filter(([label]) => label >= 1).map(([label, grid]) => [label * nominal, grid < 1 ? tick : grid * nominal]);
+  return [...parts, ...seconds].map((step) => step.map((frames) => frames / fps));
+}
+
 function measure() {
   const span = Math.max(state.scene.duration, state.take ? state.take.length / state.take.rate : 0) * ROOM_AFTER_END;
   view.width = Math.max(1, scroller.clientWidth - $("corner").offsetWidth);
   const fitted = (view.width - 1) / span;
   if (zoom <= fitted) zoom = null;
   view.scale = zoom ?? fitted;
-  [view.labelStep, view.gridStep] = STEPS.find(([step]) => step * view.scale >= LABEL_ROOM) ?? STEPS.at(-1);
+  const [steps, room] = state.timecode.shown ? [frameSteps(state.timecode.fps), TIMECODE_ROOM] : [STEPS, LABEL_ROOM];
+  [view.labelStep, view.gridStep] = steps.find(([step]) => step * view.scale >= room) ?? steps.at(-1);
   setVariables($("timeline"), {
     scale: view.scale,
     span,
@@ -81,4 +92,4 @@ scroller.addEventListener(
   { passive: false },
 );
 new ResizeObserver(measure).observe(scroller);
-watch(["scene", "take"], measure);
+watch(["scene", "take", "timecode"], measure);

@@ -1,0 +1,93 @@
+// Saving and opening .cueline projects.
+
+import { request, send, upload } from "./api.js";
+import { saveReply } from "./dom.js";
+import { useTake } from "./edits.js";
+import { laneOf } from "./lanes.js";
+import { counted } from "./numbers.js";
+import { attempt } from "./problems.js";
+import { addRecording, soundOf } from "./recordings.js";
+import { asked, modelInUse, state, update } from "./store.js";
+import { asRequest, onServer, remember } from "./takes.js";
+import { faultInStart } from "./timecode.js";
+import { fit } from "./view.js";
+
+/** Shows `message` while `work` runs. */
+function busy(message, work) {
+  return attempt("file", async () => {
+    update({ message });
+    try {
+      await work();
+    } finally {
+      if (state.message === message) update({ message: "" });
+    }
+  });
+}
+
+/** The kept takes, and last the one in hand. One whose audio is gone is left out. */
+async function takesToSave() {
+  const inHand = state.take?.whole ? [state.take] : [];
+  const wanted = [...state.takes.filter((take) => take.kept && take.id !== state.take?.id), ...inHand];
+  const takes = [];
+  for (const take of wanted) takes.push(await onServer(take).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+  return { takes: takes.filter(Boolean), lost: takes.filter((take) => !take).length };
+}
+
+async function namesOfReferences(scenes) {
+  const references = scenes.flatMap((scene) => [scene, ...scene.events]).flatMap((owner) => owner.reference ?? []);
+  const names = {};
+  for (const [, [reference]] of Map.groupBy(references, ({ id }) => id)) names[(await soundOf(reference)).key] = reference.name;
+  return names;
+}
+
+export const saveProject = () =>
+  busy("Saving…", async () => {
+    const { prompt, timecode, video, guide, projectName } = state;
+    const [made, { takes, lost }] = [asked(), await takesToSave()];
+    const project = await asRequest(made);
+    const names = await namesOfReferences([made.scene, ...takes.map((take) => take.made.scene)]);
+    const media = [...new Set([video?.name, guide?.name].filter(Boolean))];
+    const editor = { prompt, timecode, media, takes: takes.map(({ label, kept }) => ({ label, kept })) };
+    await saveReply(await send("api/project", { ...project, takes: takes.map((take) => take.key), names, editor }), `${projectName}.cueline`);
+    const remark = lost ? ` ${counted(lost, "take")} had no audio left on the server.` : "";
+    update({ message: `Saved ${projectName}.cueline with ${counted(takes.length, "take")}.${remark}` });
+  });
+
+/** Stores a project's recordings in the browser, and gives a function that points a scene at them. */
+async function adopt(recordings) {
+  const wholes = new Map();
+  for (const { name, sound } of recordings) {
+    const content = await (await request(`api/sounds/${sound.key}/recording`)).blob();
+    wholes.set(sound.key, await addRecording(new File([content], name), sound));
+  }
+  function own(owner) {
+    if (!owner.reference) return owner;
+    const { key, ...part } = owner.reference;
+    return { ...owner, reference: { ...wholes.get(key), ...part } };
+  }
+  return (scene) => own({ ...scene, events: scene.events.map(own), mute: scene.mute.map(laneOf), solo: scene.solo.map(laneOf) });
+}
+
+export const openProject = (file) =>
+  busy(`Opening ${file.name}…`, async () => {
+    const { scene, settings, takes, recordings, editor } = await upload("project", file, { model: modelInUse().name });
+    const withOwnReferences = await adopt(recordings);
+    const opened = takes.map(({ made, ...take }) => remember({ ...take, made: { ...made, scene: withOwnReferences(made.scene) } }));
+    useTake(opened.at(-1) ?? null, { scene: withOwnReferences(scene), settings });
+    const timecode = editor.timecode && !faultInStart(editor.timecode) ? editor.timecode : state.timecode;
+    const missing = editor.media.filter((name) => name !== state.video?.name && name !== state.guide?.name);
+    const notes = missing.map((name) => `${name} is not inside the project. Load it again in the Picture tab.`);
+    const model = opened.at(-1)?.made.model ?? modelInUse().name;
+    if (model !== modelInUse().name) notes.push(`This take was made by ${model}. Choose that model to change a part and keep the rest.`);
+    update({
+      timecode,
+      prompt: state.promptIsNew ? state.prompt : editor.prompt,
+      seed: "",
+      variations: null,
+      range: null,
+      projectName: file.name.replace(/\.cueline$/i, "") || "scene",
+      reading: { notes, scene: state.scene },
+      message: `Opened ${file.name}. Undo brings the last scene back.`,
+    });
+    fit();
+  });
