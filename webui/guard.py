@@ -9,7 +9,6 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from webui.limits import LIMITS, MB
 
-LARGEST_UPLOAD = LIMITS.upload
 LARGEST_MESSAGE = 16 * MB  # of anything but a file
 UPLOADS = "/api/upload/"
 JOIN_QUEUE = "/gradio_api/queue/join"
