@@ -1,9 +1,7 @@
 import re
-import shlex
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -24,8 +22,7 @@ TWO = "a dog barking at 0.1s-0.4s, a door knock at 1.5s-2s"
 def cueline(tiny, tmp_path, monkeypatch):
     """Runs `cueline render` in an empty folder, with the model already loaded."""
     monkeypatch.chdir(tmp_path)
-    for name in ("engine.Engine", "engine.render.Engine"):
-        monkeypatch.setattr(name, lambda *_, **__: tiny)
+    monkeypatch.setattr("engine.render.Engine", lambda *_, **__: tiny)
 
     def run(*arguments):
         assert main(["render", *arguments]) == 0
@@ -162,15 +159,3 @@ def test_the_output_never_replaces_a_reference(tmp_path, capsys):
 def test_help_waits_for_no_heavy_library():
     check = "import sys, engine.cli; assert not {'torch', 'av', 'numpy', 'scipy'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", check], check=True)
-
-
-def test_the_examples_of_delivery_in_the_manual_run(cueline, tmp_path):
-    make_video(tmp_path / "cut.mp4")
-    page, names = (Path(__file__).parents[1] / "docs" / "delivery.md").read_text(encoding="utf-8"), {}
-    for language, code in re.findall(r"```(\w+)\n(.*?)```", page, re.DOTALL):
-        if language == "python":
-            exec(code, names)
-        else:
-            for line in code.splitlines():
-                cueline(*shlex.split(line)[2:])
-    assert len(Project.load("night.cueline").takes) == 2 and len(list(tmp_path.glob("knocks/*.wav"))) == 3

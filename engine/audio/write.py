@@ -41,6 +41,8 @@ class Encoding:
         assert isinstance(stream, av.AudioStream)
         if self.is_lossy:
             stream.bit_rate = BIT_RATES[encoder][self.channels - 1]
+        if encoder == "libmp3lame":
+            stream.options = {"compression_level": "7"}  # at this bit rate, its slow search for bits to save is not needed
         elif encoder == "flac":
             stream.format = "s16" if self.depth == 16 else "s32"
         return stream

@@ -20,7 +20,7 @@ def read_native(content: dict[str, Any], folder: Path) -> Timeline:
     """Also reads what `cueline plan --json` prints, whose windows are made again."""
     version, replies = content.pop("cueline", VERSION), content.pop("replies", {})
     content.pop("windows", None)
-    if str(version) != str(VERSION):
+    if version not in (VERSION, str(VERSION)):
         raise CuelineError(f"It is in version {version!r:.20} of Cueline's format, and this Cueline reads version {VERSION}.")
     if not isinstance(replies, dict) or not all(isinstance(reply, str) for reply in replies.values()):
         raise CuelineError('Its "replies" are damaged. Remove them to plan by rule.')
