@@ -80,7 +80,7 @@ def _render_in_a_frame(running: Running) -> None:
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=shutil.which("chromium"), args=[*FLAGS, *flags]) as browser,
     ):
-        page = browser.new_page(viewport={"width": 1440, "height": 860})
+        page = browser.new_page(viewport={"width": 1440, "height": 860}, permissions=["local-network-access"])
         page.set_default_timeout(PATIENCE)
         page.route(HUB_ADDRESS, lambda route: route.fulfill(content_type="text/html", body=HUB_PAGE))
         page.goto(HUB_ADDRESS)
