@@ -28,7 +28,7 @@ def main() -> None:
         setting = Setting(args.model, Path(folder), cleanup)
         ways = [WAYS[name](setting) for name in args.ways]
         print(f"{'seconds':28}", *(f"{name:>8}" for name in args.ways))
-        for row in args.rows or ROWS:
+        for row in sorted(args.rows or ROWS, key=ROWS.index):
             for times in (1,) if args.usual_only or row == "start-up" else (1, 10):
                 size = Size(times)
                 print(f"{row:13}{size.label(row):15}", *(_cell(way.prepare(row, size)) for way in ways), flush=True)

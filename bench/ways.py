@@ -56,14 +56,15 @@ class Setting:
 
     def __init__(self, model: str, folder: Path, cleanup: ExitStack) -> None:
         self.model, self.folder, self._cleanup = model, folder, cleanup
-        self._numbers = count()
+        self._numbers, self._serving = count(), cleanup.enter_context(ExitStack())
 
-    def serve(self) -> Running:
-        return self._cleanup.enter_context(server_process([CUELINE, "--model", self.model]))
+    def stop_server(self) -> None:
+        self._serving.close()
+        vars(self).pop("server", None)
 
     @cached_property
     def server(self) -> Running:
-        return self.serve()
+        return self._serving.enter_context(server_process([CUELINE, "--model", self.model]))
 
     @cached_property
     def browser(self) -> Browser:
@@ -193,7 +194,8 @@ class Page(Way):
 
     def time_start_up(self, _: Size) -> Action:
         browser = self.setting.browser
-        return lambda: Editor(browser, self.setting.serve().address)
+        self.setting.stop_server()
+        return lambda: Editor(browser, self.setting.server.address)
 
     def time_planning(self, size: Size) -> Action:
         editor = self._editor()
@@ -252,7 +254,8 @@ class Api(Way):
         return self.setting.server.client(self.setting.folder)
 
     def time_start_up(self, _: Size) -> Action:
-        return lambda: self.setting.serve().client(self.setting.folder)
+        self.setting.stop_server()
+        return lambda: self.setting.server.client(self.setting.folder)
 
     def time_planning(self, size: Size) -> Action:
         return partial(self._client.predict, size.text, api_name="/plan")

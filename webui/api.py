@@ -81,7 +81,7 @@ def _scene(given: str | Fields, duration: float | None, reference: Fields | None
 
 def _checked(endpoint: Job) -> Job:
     """Gradio publishes the types of the parameters but does not check them, and it shows a caller only errors of its own kind."""
-    validated = validate_call(endpoint, config=ConfigDict(strict=True))
+    validated = validate_call(config=ConfigDict(strict=True))(endpoint)
     names = list(signature(endpoint).parameters)
 
     @wraps(endpoint)

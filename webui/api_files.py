@@ -52,13 +52,13 @@ def uploaded_reference(given: Any, shelf: Shelf, checked: set[Reference]) -> Ref
             return None
         case {"path": str()}:
             return uploaded_reference({"file": given}, shelf, checked)
-        case {"file": {"path": str(key), **upload}, **options}:
+        case {"file": {"path": str(key), **upload}}:
             try:
                 path = shelf.get(key).recording
             except Gone:
                 raise CuelineError("The server does not have that reference. Upload it: addresses are not fetched.") from None
             with called(str(upload.get("orig_name", "The reference")), path):
-                reference = Reference(file=path, **options)
+                reference = Reference(**given | {"file": path})
                 if reference not in checked:
                     check_reference(reference)
             checked.add(reference)

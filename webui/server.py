@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import mimetypes
 import os
 import signal
@@ -43,6 +44,9 @@ def launch(model: str | None = None, host: str | None = None, port: int | None =
         server, _ = start(models, llm, Shelf(LIMITS.disk), host, port)
     except OSError as error:
         raise CuelineError("Cannot listen at that address. Choose another port or host.") from error
+    # What is loaded now stays, so the collector can pass it over, and can run often without a visitor feeling it.
+    gc.freeze()
+    gc.set_threshold(1000)
     server.get_blocks().block_thread()
 
 

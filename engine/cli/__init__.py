@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -17,8 +19,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is ours, and looking for garbage among torch's modules would cost it seconds
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     parser = _Parser(prog="cueline", description="Sound that happens when you say. With no command, opens the page.")
-    parser.add_argument("--model", dest="page_model", metavar="M", help="the page's model")
+    parser.add_argument("--model", dest="page_model", metavar="M", help="the page's model (default: $CUELINE_MODEL)")
     parser.add_argument("--host", help="the address that the page listens on (default: this machine only)")
     parser.add_argument("--port", type=int, help="the page's port (default: 7860)")
     parser.set_defaults(run=_open_page)

@@ -55,6 +55,16 @@ def test_an_upload_past_the_limit_is_refused(client, monkeypatch, content):
     assert client.post("/api/upload/reference?name=big.wav", content=content).status_code == 413
 
 
+@pytest.mark.parametrize(
+    ("limit", "message"), [("duration", "up to 1 s"), ("events", "up to 1 events"), ("takes", "1 to 1 takes")]
+)
+def test_a_render_past_a_limit_is_refused(tiny, monkeypatch, limit, message):
+    monkeypatch.setattr(LIMITS, limit, 1)
+    scene = SCENE | {"duration": 2, "events": [SCENE["events"][0] | {"id": name} for name in "ab"]}
+    [reply] = render(json.dumps({"scene": scene, "count": 2}), Models(tiny), None, Shelf())
+    assert message in reply["detail"]
+
+
 def test_a_reference_is_a_key_and_never_a_path(tiny, tmp_path):
     (tmp_path / "private.wav").touch()
     reference = {"key": str(tmp_path / "private.wav"), "name": "x", "strength": 1, "start": 0, "end": 1}
