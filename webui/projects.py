@@ -128,7 +128,8 @@ class _Opening:
         return describe_take(sound, take) | {"made": made}
 
     def _asked(self, scene: Scene, settings: Settings, mix: Mix, loop: bool) -> dict[str, Any]:
-        shown = show_scene(scene) | {"mix": mix, "loop": loop, "reference": self._reference(scene.reference)}
+        shown = show_scene(scene)
+        shown |= {"mix": mix, "loop": loop, "reference": self._reference(scene.reference)}
         for fields, event, name in zip(shown["events"], scene.events, _ids(scene), strict=True):
             fields |= {"id": name, "reference": self._reference(event.reference)}
         return {"scene": shown, "settings": settings.model_dump(exclude_defaults=True)}

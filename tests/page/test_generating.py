@@ -71,7 +71,7 @@ def test_the_work_stops_and_the_last_take_stays(editor, engine, how):
     editor.load([("rain", 0, 1)], duration=1)
     editor.generate()
     expect(editor.button("Play")).to_be_visible()
-    editor.load([("wind", 0, 600)], duration=600)
+    editor.load([("wind", 0, 600), ("dog", 1, 2)], duration=600)
     engine.ended.clear()
     start_held_render(editor, engine)
     expect(editor["#status"]).to_have_text(re.compile(r"Generating: \d+%, about .* left"))

@@ -20,12 +20,9 @@ DOG, CAT = ("dog", 1, 2), ("cat", 4, 5)
 
 
 def test_a_drag_moves_the_same_clip_and_playing_carries_on(editor, engine):
+    editor.button("Loop the selection").click()  # so that it is still playing however slow the machine is
     stems_of(editor, [DOG], 8)
     before = engine.last.take.audio
-    editor.button("Loop the selection").click()  # so that it is still playing however slow the machine is
-    press(editor, "Home")
-    if editor.button("Play").is_visible():
-        press(editor, "Space")
     listen(editor)
     editor.page.wait_for_function("() => heard.length")
     editor.drag(editor.event(), 4)
@@ -34,6 +31,8 @@ def test_a_drag_moves_the_same_clip_and_playing_carries_on(editor, engine):
     expect(editor.button("Pause")).to_be_visible()
     expect(editor["#stale"]).to_be_hidden()
     np.testing.assert_allclose(downloaded(editor)[:, 4 * RATE : 7 * RATE], before[:, : 3 * RATE], atol=1e-6)
+    editor.button("Generate").click()
+    expect(editor["#status"]).to_contain_text("already up to date")
     assert len(engine.sampled) == 1
 
 
@@ -146,3 +145,7 @@ def test_a_seamless_loop_plays_round_with_no_gap(editor, engine):
     pieces = editor.page.evaluate("heard")
     np.testing.assert_allclose(np.diff([piece["when"] for piece in pieces]), 1.5, atol=0.1 / RATE)
     np.testing.assert_array_equal(pieces[-1]["samples"], engine.last.take.audio[0, :20])
+    editor["#seamless"].uncheck()
+    press(editor, "Space")  # it pauses, and leaves the switch alone
+    expect(editor.button("Play")).to_be_visible()
+    expect(editor["#stale"]).to_be_visible()

@@ -21,7 +21,7 @@ def next_take(editor, engine, button, number):
 
 
 def test_a_blend_changes_only_where_it_was_edited_redone_or_extended(editor, engine):
-    editor.load([DOG, CAT, ("rain", 8, 10)])
+    editor.load([DOG, CAT, ("rain", 5, 10), ("owl", 9, 10)])
     first = next_take(editor, engine, "Generate", 1)
     editor.drag(editor.event(1), 0.5)
     moved = next_take(editor, engine, "Generate", 2)
@@ -33,7 +33,7 @@ def test_a_blend_changes_only_where_it_was_edited_redone_or_extended(editor, eng
     assert same(moved, redone, 4, 10) and not same(moved, redone, 1, 2)
 
     editor.button("Extend 10 s").click()
-    expect_events(editor, DOG, ("cat", 5.5, 6.5), ("rain", 8, 20))
+    expect_events(editor, DOG, ("cat", 5.5, 6.5), ("rain", 5, 20), ("owl", 9, 10))
     longer = next_take(editor, engine, "Generate", 4)
     assert same(redone, longer, 0, 9) and longer[:, 15 * RATE :].any()
 

@@ -45,7 +45,7 @@ function rewind() {
 
 function clear() {
   editScene({ ...EMPTY_SCENE, mix: state.scene.mix });
-  update({ message: "Undo brings the last scene back." });
+  update({ projectName: "scene", message: "Undo brings the last scene back." });
 }
 
 function lock() {

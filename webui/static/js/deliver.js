@@ -51,6 +51,7 @@ function offerOptions() {
   for (const option of fields.depth.options) option.disabled = !depths.includes(option.value);
   if (depths.length && !depths.includes(fields.depth.value)) fields.depth.value = "24";
   fields.depth.disabled = !depths.length;
+  if (fields.rate.disabled) fields.rate.value = state.delivery.rate;
   fields.rate.disabled = ALWAYS_48_KHZ.includes(format);
   if (fields.rate.disabled) fields.rate.value = "48000";
   $("delivery-sound").hidden = what === "spectrogram";

@@ -52,7 +52,8 @@ export function onCommit(field, commit) {
 
 /** Makes a half-typed field take effect now, before the selection changes or the scene is sent. */
 export function commitTyping() {
-  if (document.activeElement?.matches(".inspector :is(input, textarea):not([type=range], [type=checkbox]), .rename")) document.activeElement.blur();
+  const field = document.activeElement;
+  if (field?.matches(".inspector :is(input, textarea):not([type=range], [type=checkbox]), .rename")) field.blur();
 }
 
 /** Makes a button ask for a file through a hidden input. */

@@ -7,6 +7,7 @@ import { report } from "./problems.js";
 import { PLAIN_EVENT, asked, recipe, selectedEvents, state, takeById, update } from "./store.js";
 
 export const SHORTEST = 0.01; // seconds, of an event
+const SHORTEST_BED = 8; // seconds
 const MOST_UNDOS = 300;
 
 const outline = (scene) => JSON.stringify(scene.events.map(({ text, start, end }) => [text, start, end]));
@@ -69,7 +70,8 @@ export function reviseScene({ caption, duration, events }) {
   const references = new Map(state.scene.events.filter((old) => old.reference).map((old) => [old.text, old.reference]));
   const revised = ({ text, start, end }) => ({
     ...(unclaimed.get(text)?.shift() ?? newEvent({ text, reference: references.get(text) ?? null })),
-    ...{ start, end },
+    start,
+    end,
   });
   editScene({ caption, duration, events: events.map(revised) });
 }
@@ -81,11 +83,12 @@ export function toggleLanes(list, lanes) {
   editScene({ [list]: wereAllIn ? others : [...new Set([...others, ...lanes])].sort() });
 }
 
-/** Lengthens the scene, and every event that runs to its end. */
+/** Lengthens the scene, and each bed that runs to its end. A short event that happens to be last is left alone. */
 export function extendScene(seconds) {
   const { duration: end, events } = state.scene;
   const duration = Math.min(tidy(end + seconds), setup.limits.duration);
-  editScene({ duration, events: events.map((event) => (event.end === end ? { ...event, end: duration } : event)) });
+  const isBed = (event) => event.end === end && end - event.start >= Math.min(end / 2, SHORTEST_BED);
+  editScene({ duration, events: events.map((event) => (isBed(event) ? { ...event, end: duration } : event)) });
 }
 
 /** A change that moves `events` together by `seconds`, or as far as they can go. */

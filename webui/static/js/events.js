@@ -104,7 +104,8 @@ function drawLanes() {
     const label = `Select every event of: ${name}`;
     const chooser = element("button", { className: "lane-name", title: label, ariaLabel: label, tabIndex: -1, onclick });
     chooser.append(element("span", {}, name));
-    return fitted(element("div", { className: "lane-head" }, chooser, laneSwitch(lane, "mute", "Mute"), laneSwitch(lane, "solo", "Solo")), lane);
+    const switches = [laneSwitch(lane, "mute", "Mute"), laneSwitch(lane, "solo", "Solo")];
+    return fitted(element("div", { className: "lane-head" }, chooser, ...switches), lane);
   };
   const add = element("button", { className: "lane-name new-lane", ariaLabel: "New sound" }, element("span", {}, "New sound"));
   add.dataset.command = "add";

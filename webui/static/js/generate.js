@@ -6,9 +6,11 @@ import { editEvents } from "./edits.js";
 import { startJob } from "./job.js";
 import { counted, extent } from "./numbers.js";
 import { readPrompt } from "./prompt.js";
+import { remixesDone } from "./remix.js";
 import { render } from "./render.js";
 import { isStale, modelInUse, recipe, selectedEvents, state, update } from "./store.js";
 import { asMoment } from "./timecode.js";
+import { play } from "./transport.js";
 
 const PRE_ROLL = 0.5; // seconds heard before a change
 
@@ -63,6 +65,13 @@ async function readNewPrompt(signal) {
 export const generate = () =>
   startJob("render", async (signal) => {
     await readNewPrompt(signal);
+    await remixesDone();
+    signal.throwIfAborted();
+    if (state.take?.whole && state.take.key !== state.take.base && !isStale()) {
+      // Generate after a drag is a habit from blends, and must not throw the sounds away.
+      update({ message: "The mix is already up to date. New take makes everything anew." });
+      return state.playing || play();
+    }
     const what = keepsTheRest() ? { previous: state.take, ...changesSince(state.take) } : { ...wholeScene(), label: newTakeLabel() };
     await render(signal, { ...what, seed: state.seed || null });
   });

@@ -9,6 +9,7 @@ import { Tiles, traceWave } from "./tiles.js";
 import { onViewChange, view, xOf } from "./view.js";
 
 const canvas = $("guide-wave");
+const muteButtons = document.querySelectorAll(".guide-mute");
 let tiles = null;
 let soundFor = null; // the id of the recording that `state.guideSound` is, or is about to be
 let hadSound = false;
@@ -64,7 +65,7 @@ watch(["guide", "guideSound"], () => {
   $("timeline").classList.toggle("with-guide", Boolean(guide));
   if (!guide) return;
   $("guide-name").textContent = $("guide-name").title = guide.name;
-  for (const button of document.querySelectorAll(".guide-mute")) button.ariaPressed = String(guide.muted);
+  for (const button of muteButtons) button.ariaPressed = String(guide.muted);
   canvas.classList.toggle("silenced", guide.muted);
   show($("guide-offset"), guide.offset);
   show($("guide-gain"), guide.gain);
@@ -76,7 +77,7 @@ watch(["theme"], redraw);
 onViewChange(redraw);
 onChooseFile($("guide-load"), $("guide-file"), loadGuide);
 $("guide-remove").addEventListener("click", () => update({ guide: null }));
-for (const button of document.querySelectorAll(".guide-mute")) button.addEventListener("click", () => change({ muted: !state.guide.muted }));
+for (const button of muteButtons) button.addEventListener("click", () => change({ muted: !state.guide.muted }));
 onCommit($("guide-offset"), (offset) => change({ offset: Number(offset) }));
 onCommit($("guide-gain"), (gain) => {
   if (gain >= -60 && gain <= 12) change({ gain: Number(gain) });

@@ -64,8 +64,8 @@ document.addEventListener("keydown", (key) => {
   if (key.defaultPrevented || document.querySelector("dialog[open]")) return;
   let command = hasControl(key) ? WITH_CONTROL[name] : !key.altKey && PLAIN[name];
   if (key.shiftKey) command = WITH_SHIFT[command] ?? command;
-  const isOnSlider = key.target.matches("[type=range]") && ["play", "undo", "redo"].includes(command);
-  const isTyping = key.target.matches("input, textarea, select") && !isOnSlider;
+  const passesKeysOn = key.target.matches(cameByTab ? "[type=range]" : "[type=range], [type=checkbox]");
+  const isTyping = key.target.matches("input, textarea, select") && !(passesKeysOn && ["play", "undo", "redo"].includes(command));
   const pressesButton = key.target.matches("button, summary, a") && (name === "enter" || (name === " " && cameByTab));
   if (!WHILE_TYPING.includes(command) && (isTyping || pressesButton)) return;
   if (!command && !ARROWS[name]) return;

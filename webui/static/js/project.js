@@ -48,7 +48,8 @@ export const saveProject = () =>
     const names = await namesOfReferences([made.scene, ...takes.map((take) => take.made.scene)]);
     const media = [...new Set([video?.name, guide?.name].filter(Boolean))];
     const editor = { prompt, timecode, media, takes: takes.map(({ label, kept }) => ({ label, kept })) };
-    await saveReply(await send("api/project", { ...project, takes: takes.map((take) => take.key), names, editor }), `${projectName}.cueline`);
+    const reply = await send("api/project", { ...project, takes: takes.map((take) => take.key), names, editor });
+    await saveReply(reply, `${projectName}.cueline`);
     const remark = lost ? ` ${counted(lost, "take")} had no audio left on the server.` : "";
     update({ message: `Saved ${projectName}.cueline with ${counted(takes.length, "take")}.${remark}` });
   });

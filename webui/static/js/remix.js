@@ -5,6 +5,10 @@ import { asked, recipe, state, update, watch } from "./store.js";
 import { changeTake, remember, remixOf } from "./takes.js";
 
 let tried = null;
+let following = null;
+
+/** Settles when no remix is under way. */
+export const remixesDone = () => following;
 
 const attemptName = () => `${state.take.base} ${recipe()}`;
 
@@ -17,7 +21,6 @@ function mayRemix() {
 
 /** One at a time, always of the latest scene. */
 async function follow() {
-  if (state.remixing || !mayRemix()) return;
   update({ remixing: true });
   while (mayRemix()) {
     const [take, made, name] = [state.take, asked(), attemptName()];
@@ -31,4 +34,6 @@ async function follow() {
   update({ remixing: false });
 }
 
-watch(["scene", "take", "settings", "model"], follow);
+watch(["scene", "take", "settings", "model"], () => {
+  if (!state.remixing && mayRemix()) following = follow();
+});

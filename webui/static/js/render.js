@@ -51,7 +51,7 @@ export async function render(signal, { label, cue = 0, isStep, ...options }) {
       if (whole) {
         const isSameScene = before && recipe(before.made) === recipe(take.made);
         useTake(remember({ ...take, label, askedSeed }), { from: before, isStep: isStep || isSameScene });
-      } else if (isHeard || take.ready > (playsOn ? (position() + HEAD_START) * take.rate : 0)) update({ take: { ...take, askedSeed } });
+      } else if (isHeard || take.ready > (playsOn ? (position() + HEAD_START) * take.rate : 0)) update({ take: { ...take, askedSeed, whole: false } });
       else continue;
       if (!isHeard && !playsOn) play(cue);
       isHeard = true;

@@ -24,16 +24,16 @@ export const vary = () =>
   startJob("variations", async (signal) => {
     if (eventToVary()) freeSeeds();
     const event = eventToVary();
-    const what = event
-      ? { previous: takeToChange(), redo: state.scene.events.indexOf(event), scene: withEvents(new Set([event.id]), () => ({ locked: false })) }
-      : wholeScene();
+    const unlocked = withEvents(state.selection, () => ({ locked: false }));
+    const what = event ? { previous: takeToChange(), redo: state.scene.events.indexOf(event), scene: unlocked } : wholeScene();
     const count = Number($("variation-count").value);
     let variations = { event: event?.id, name: event?.text ?? "the scene", before: takeToChange()?.id, ids: [] };
     update({ tab: "takes" });
     $("inspector").scrollIntoView({ block: "nearest" });
     for await (const { take, whole, clip } of takesFrom(signal, { ...what, count })) {
       if (!whole) continue;
-      const { id } = remember({ ...take, askedSeed: state.seed, clip, label: `Variation ${letter(variations.ids.length)} of ${variations.name}` });
+      const label = `Variation ${letter(variations.ids.length)} of ${variations.name}`;
+      const { id } = remember({ ...take, askedSeed: state.seed, clip, label });
       variations = { ...variations, ids: [...variations.ids, id] };
       update({ variations, take: state.take ?? takeById(id) });
     }
