@@ -46,9 +46,9 @@ TIME_REMIXES = """() => {
         return ramp.call(this, value, end);
     };
     const canvas = document.getElementById("take");
-    new MutationObserver(() => {
-        if (canvas.ariaBusy === "false" && drawn.length < heard.length) drawn.push(performance.now() - released);
-    }).observe(canvas, { attributeFilter: ["aria-busy"] });
+    new MutationObserver(([{ oldValue }]) => {
+        if (oldValue === "true" && canvas.ariaBusy === "false") drawn.push(performance.now() - released);
+    }).observe(canvas, { attributeFilter: ["aria-busy"], attributeOldValue: true });
 }"""
 
 
@@ -93,14 +93,16 @@ def _drag(editor: Editor, name: str, start: tuple[float, float]) -> None:
 def remixing(editor: Editor) -> None:
     editor.load(MINUTE, 60)
     editor.button("Stems").click()
-    editor.page.evaluate(TIME_REMIXES)
+    editor.button("Loop the selection").click()
     editor.page.set_default_timeout(0)
     editor.button("Generate").click()
     editor["#take-tools"].wait_for()
     editor.wait_for_take()
+    editor.page.evaluate(TIME_REMIXES)
+    editor.page.keyboard.press("Home")
     for count in range(1, DRAGS + 1):
         editor.drag(editor.event(2), 3 if count % 2 else -3)
-        editor.page.wait_for_function(f"() => drawn.length === {count}", polling=100)
+        editor.page.wait_for_function(f"() => heard.length === {count} && drawn.length === {count}", polling=100)
     print(f"release of a drag, with stems, {len(MINUTE)} events in 60 s, while playing ({DRAGS} drags):")
     for name in ("heard", "drawn"):
         seconds = np.array(editor.page.evaluate(name)) / 1000

@@ -16,7 +16,7 @@ PICTURE = Path("assets/pictures/editor.png")
 def main() -> None:
     PICTURE.parent.mkdir(exist_ok=True)
     with serving(Engine("starter")) as address, chromium() as browser:
-        editor = Editor(browser, address, viewport={"width": 1360, "height": 880}, device_scale_factor=1.5, color_scheme="dark")
+        editor = Editor(browser, address, viewport={"width": 1360, "height": 862}, device_scale_factor=1.5, color_scheme="dark")
         editor.type_in("#seed", 7)
         editor.button("Stems").click()
         editor.button("Farm at dawn").click()
