@@ -7,7 +7,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import get_args
 
-from bench import editing, listening, restyling, speed, steadiness
+from bench import ablation, editing, listening, realism, restyling, speed, steadiness
 from engine import Settings
 from engine.render import Engine
 from engine.take import Mix
@@ -23,8 +23,20 @@ def _timing(engine: Engine, settings: Settings) -> Figures:
     yield "100 scenes of 10 s", listening.timing(engine, settings, 100, 10)
 
 
-def _no_control(engine: Engine, settings: Settings) -> Figures:
-    yield "100 scenes of 10 s, no control", listening.timing(engine, settings.model_copy(update={"timing": "off"}), 100, 10)
+def _reworded(engine: Engine, settings: Settings) -> Figures:
+    yield "40 labels, 2 other wordings each", listening.reworded(engine, settings)
+
+
+def _realism(engine: Engine, settings: Settings) -> Figures:
+    yield "the takes of recognition, against the test split", realism.realism(engine, settings)
+
+
+def _timing_parts(engine: Engine, settings: Settings) -> Figures:
+    yield "the first 50 scenes of 10 s", ablation.event_timing(engine, settings, 50)
+
+
+def _long_parts(engine: Engine, settings: Settings) -> Figures:
+    yield "6 sounds of 18 s", ablation.long_form(engine, settings)
 
 
 def _long_timing(engine: Engine, settings: Settings) -> Figures:
@@ -41,9 +53,9 @@ def _restyle(engine: Engine, settings: Settings) -> Figures:
 
 
 def _restyle_others(engine: Engine, settings: Settings) -> Figures:
-    for method in ("adapter", "guidance", "both"):
+    for method in ("guidance", "adapter", "both"):
         yield (
-            f"{method}, with no statistics",
+            f"{method}, with no matching",
             restyling.likeness(engine, settings.model_copy(update={"restyle": method, "match": 0})),
         )
 
@@ -77,7 +89,10 @@ def _loops(engine: Engine, settings: Settings) -> Figures:
 HEARD: dict[str, Callable[[Engine, Settings], Figures]] = {
     "recognition": _recognition,
     "timing": _timing,
-    "no-control": _no_control,
+    "reworded": _reworded,
+    "realism": _realism,
+    "timing-parts": _timing_parts,
+    "long-parts": _long_parts,
     "long-timing": _long_timing,
     "steady": _steady,
     "restyle": _restyle,

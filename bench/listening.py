@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import importlib
 import sys
+import tomllib
 from functools import cache
 from pathlib import Path
 from statistics import mean
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from engine import Event, Scene, Settings
 
@@ -35,15 +38,28 @@ def as_scene(asked: list[Any], seconds: float) -> Scene:
     return Scene(duration=seconds, events=[Event(text=judge().captions()[e.label], start=e.start, end=e.end) for e in asked])
 
 
-def recognition(engine: Engine, settings: Settings, seeds: int = 3, first_seed: int = SCENE_SEED) -> dict[str, float]:
-    labels = list(judge().captions()) * seeds
-    takes = {seed: engine.render(alone(label), seed, settings=settings).audio for seed, label in enumerate(labels, first_seed)}
-    pairs = list(zip(labels, takes.values(), strict=True))
-    rate = engine.rate
+@cache
+def single_takes(engine: Engine, settings: Settings, first_seed: int = SCENE_SEED) -> list[tuple[str, np.ndarray]]:
+    """Three of each label."""
+    labels = enumerate(list(judge().captions()) * 3, first_seed)
+    return [(label, engine.render(alone(label), seed, settings=settings).audio) for seed, label in labels]
+
+
+def recognition(engine: Engine, settings: Settings, first_seed: int = SCENE_SEED) -> dict[str, float]:
+    pairs, rate = single_takes(engine, settings, first_seed), engine.rate
     return {
         "recognised, %": 100 * mean(judge().recognise(audio, rate) == label for label, audio in pairs),
         "sounds real, %": 100 * mean(judge().sounds_real(audio, rate, label) for label, audio in pairs),
     }
+
+
+def reworded(engine: Engine, settings: Settings) -> dict[str, float]:
+    wordings = tomllib.loads(Path(__file__).with_name("rewordings.toml").read_text("utf-8"))
+    pairs, right = [(label, text) for label in wordings for text in wordings[label]], []
+    for seed, (label, text) in enumerate(pairs, SCENE_SEED):
+        take = engine.render(Scene(events=[Event(text=text, start=0, end=4)]), seed, settings=settings)
+        right.append(judge().recognise(take.audio, take.rate) == label)
+    return {"recognised, %": 100 * mean(right)}
 
 
 def timing(

@@ -133,14 +133,19 @@ class Engine:
         notes = [*plan.notes, *self.notes_on(plan)]
         if mix == "blend" and _is_mixed(plan.scene):
             notes.append("Gain, pan, fades, mute and solo need stems, so this blend is without them.")
-        if previous and previous.model != self.name:
-            notes.append(f"The earlier take was made by {previous.model}, so all of this one is new.")
+        if foreign := previous and not self._made(previous):
+            notes.append("The earlier take was made by another model, so all of this one is new.")
         take = Take(np.zeros((0, 0), np.float32), self.rate, int(seed), plan, self.name, tuple(notes), self.terms, settings, mix)
         take = replace(take, loop=bool(previous and previous.loop) if loop is None else loop)
         all_anew = redo == (0, plan.duration) and not any(event.locked for event in plan.events)
-        if all_anew or (previous and (previous.model, previous.mix) != (self.name, mix)):
+        if all_anew or foreign or (previous and previous.mix != mix):
             previous = None
         return Job(self.model, settings, self._voices, plan.scene.reference), take, previous, redo
+
+    def _made(self, take: Take) -> bool:
+        model = self.model
+        fits = len(take.audio) == model.channels and all(s.values.shape[1] == model.dit.config.channels + 1 for s in take.sources)
+        return (take.model, take.rate) == (self.name, self.rate) and (take.mix == "stems" or fits)
 
 
 def _checked(redo: Redo | None, plan: Plan) -> Redo | None:

@@ -17,6 +17,6 @@ class Settings(Validated):
     composition: Literal["cross-fade", "centre", "edge"] = "cross-fade"  # whose prediction counts in an overlap
     restyle: Literal["adapter", "guidance", "both"] = "adapter"  # a model with no adapter always uses guidance
     steps: int | None = Field(None, ge=1, le=100)  # None leaves these four to the model
-    match: float | None = Field(None, ge=0, le=1)  # how far each step draws a sound's statistics to its reference's
+    match: float | None = Field(None, ge=0, le=1)  # how far each step draws a sound's latents to its reference's
     layers: int | None = Field(None, ge=1, le=16)  # latents that overlapping sounds are shared among
     guidance: float | None = Field(None, ge=1, le=15)

@@ -1,6 +1,7 @@
 """Stems, local changes, variations and loops, on a tiny model with random weights."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -123,11 +124,11 @@ def test_a_clip_starts_on_its_strike_and_rings_out_with_no_new_one():
     times = np.arange(2 * RATE) / RATE
     strikes = sum((times >= at) * np.exp(-(times - at).clip(0) * 8) for at in (0.2, 0.9))
     noise = np.random.default_rng(0).standard_normal((1, len(times))).astype(np.float32)
-    clip = trimmed(noise * (strikes + 1e-3).astype(np.float32), 0.4, RATE)
+    clip = trimmed(noise * (strikes + 1e-3).astype(np.float32), 0.4, RATE, struck=True)
     assert np.flatnonzero(np.abs(clip[0]) > 0.3)[0] / RATE < 0.012
-    assert level(clip, 0.55, 0.6) == pytest.approx(level(clip, 0, 0.05) - 38, abs=4)
-    assert level(clip, 0.7, 0.8) < level(clip, 0.55, 0.6)
-    assert trimmed(noise, 0.4, RATE).shape[1] / RATE == pytest.approx(0.52, abs=0.01)
+    assert level(clip, 0.55, 0.6) == pytest.approx(level(clip, 0, 0.05) - 41, abs=5)
+    assert np.abs(clip[0, round(0.6 * RATE) :]).max() < 0.03
+    assert trimmed(noise, 0.4, RATE, struck=False).shape[1] / RATE == pytest.approx(0.52, abs=0.01)
 
 
 @pytest.mark.parametrize(
@@ -194,6 +195,9 @@ def test_a_take_that_cannot_be_built_on_is_made_anew(tiny, blend):
     assert np.array_equal(
         tiny.render(SCENE, previous=blend, mix="stems").audio, tiny.render(SCENE, 1, mix="stems", settings=QUICK).audio
     )
+    for foreign in (replace(blend, model="another"), replace(blend, audio=blend.audio.repeat(2, 0))):
+        take = tiny.render(SCENE, previous=foreign)
+        assert "another model" in take.notes[-1] and np.array_equal(take.audio, blend.audio)
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from engine.sampling.sampler import sample
 from engine.sampling.second_order import SecondOrder
 from engine.sampling.segments import cut, spans_of
 from engine.sampling.track import Track
-from engine.style.statistics import Statistics
+from engine.style.matching import Matching
 from engine.style.voices import Voices
 
 CPU = torch.device("cpu")
@@ -194,13 +194,15 @@ def test_second_order_steps_keep_more_of_the_variance_than_plain_ones():
     assert abs(better - 0.5) < abs(plain - 0.5) / 3
 
 
-def test_statistics_pass_on_mean_and_spread_but_no_timing():
-    recording, clean = 1.3 * randn(50, 8) + 2, randn(80, 8, seed=1)
-    wanted = Statistics.of(recording)
-    matched = wanted.impose(clean, 0.2)
-    torch.testing.assert_close((matched.mean(0), matched.std(0, correction=0)), (wanted.mean, wanted.spread), atol=0.15, rtol=0)
-    assert torch.equal(matched.argsort(0), clean.argsort(0))
-    assert torch.equal(replace(wanted, weight=0).impose(clean, 0.2), clean)
+def test_matching_passes_on_what_a_sound_is_like_but_not_when_it_happens():
+    def bursts(loud, colour, seed):
+        return torch.tensor(loud).repeat_interleave(10)[:, None] * colour + 0.1 * randn(10 * len(loud), 8, seed=seed)
+
+    theirs, ours = torch.tensor([4.0, 2, 0, 0, 0, 0, 0, 0]), torch.tensor([4.0, 0, 2, 0, 0, 0, 0, 0])
+    recording, clean = bursts([1, 0, 1, 0], theirs, 0), bursts([0, 0, 1, 1, 0, 1], ours, 1)
+    matched = Matching(recording, 1).impose(clean, 0.5)
+    torch.testing.assert_close(matched[5::10], bursts([0, 0, 1, 1, 0, 1], theirs, 2)[5::10], atol=0.8, rtol=0)
+    assert torch.equal(Matching(recording, 0).impose(clean, 0.5), clean)
 
 
 def latents(model, windows, **options):

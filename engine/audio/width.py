@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
-from scipy.signal import oaconvolve
 
 SIDE = 0.7  # against the middle: the two channels then correlate at a third
 SPREAD = 0.02  # seconds
@@ -14,6 +13,8 @@ LOWEST = 150.0  # Hz; the bass stays in the middle
 
 def widened(mono: np.ndarray, rate: int) -> np.ndarray:
     """The side is the sound with its phases scattered, so folding the two channels to mono gives it back exactly."""
+    from scipy.signal import oaconvolve  # slow to import
+
     side = SIDE * oaconvolve(mono, _scattering(rate))[: len(mono)]
     fading = min(round(SPREAD * rate), len(side))
     side[-fading:] *= np.linspace(1, 0, fading)

@@ -17,11 +17,11 @@ from engine.mixes.changes import Stretch
 from engine.mixing import Mixer
 from engine.plan import Plan, Window
 from engine.planning.captions import caption_together
-from engine.planning.words import is_steady
+from engine.planning.words import is_steady, is_struck
 from engine.sampling.job import Job
 from engine.sampling.playback import Playback
 from engine.sampling.track import Track
-from engine.scene import Event
+from engine.scene import Event, lane_of
 from engine.source import Asked, Source
 from engine.take import Progress, Take
 
@@ -70,7 +70,7 @@ class Stems:
             playback.advance(final)
             yield share
         is_ambience = is_steady(sound.text) or length > AMBIENCE
-        clip = trimmed(audio, length, model.rate)
+        clip = trimmed(audio, length, model.rate, is_struck(sound.text))
         if is_ambience and len(clip) == 1:
             clip = widened(clip[0], model.rate)
         self._sources[index] = Source((self._asked[index],), self._seeds[index], clip)
@@ -109,7 +109,7 @@ def _seeds(plan: Plan, seed: int, inherited: dict[int, int], redo: Stretch | int
     turns: defaultdict[str, Iterator[int]] = defaultdict(count)
 
     def drawn(sound: Event) -> int:
-        name = sound.id or sound.text
+        name = lane_of(sound.text)
         digests = (hashlib.blake2b(f"{seed} {turn} {name}".encode(), digest_size=6).digest() for turn in turns[name])
         return next(own for own in map(int.from_bytes, digests) if own not in used)
 

@@ -73,10 +73,17 @@ def rotate(x: Tensor, rotation: Tensor) -> Tensor:
     return torch.cat([first * cos - second * sin, second * cos + first * sin, rest], -1)
 
 
-def feed_forward(x: Tensor, widen: nn.Linear, narrow: nn.Linear) -> Tensor:
-    """SwiGLU. The biases are added apart, since on a CPU `addmm` first spreads them with a slow bfloat16 copy."""
-    value, switch = F.linear(x, widen.weight).add_(widen.bias).chunk(2, -1)
-    return F.linear(F.silu(switch).mul_(value), narrow.weight).add_(narrow.bias)
+class BiasedLinear(nn.Linear):
+    """The bias is added apart, since on a CPU `addmm` first spreads it with a slow bfloat16 copy."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        return F.linear(input, self.weight).add_(self.bias)
+
+
+def feed_forward(x: Tensor, widen: nn.Module, narrow: nn.Module) -> Tensor:
+    """SwiGLU."""
+    value, switch = widen(x).chunk(2, -1)
+    return narrow(F.silu(switch).mul_(value))
 
 
 class Block(nn.Module):
@@ -97,8 +104,8 @@ class Block(nn.Module):
         self.cross_kv = nn.Linear(width, 2 * width, bias=False)
         self.cross_out = nn.Linear(width, width, bias=False)
         self.embed_known = _mlp(config.channels + 1, width, width, bias=True)
-        self.ff_in = nn.Linear(width, 2 * config.hidden)
-        self.ff_out = nn.Linear(config.hidden, width)
+        self.ff_in = BiasedLinear(width, 2 * config.hidden)
+        self.ff_out = BiasedLinear(config.hidden, width)
 
     def text_keys_and_values(self, text: Tensor) -> tuple[Tensor, Tensor]:
         k, v = self.cross_kv(text).unflatten(1, (2, self.heads, -1)).unbind(1)

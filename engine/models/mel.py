@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+import math
 from functools import cache
 
 import torch
 from torch import Tensor
-from transformers.audio_utils import mel_filter_bank
 
 RATE = 32_000
 FFT = 1024
@@ -18,7 +18,11 @@ FLOOR = 3e-3  # added to magnitudes before the logarithm: noise at about -76 dBF
 @cache
 def filters() -> Tensor:
     """(bins, bands) triangles whose heights sum to one at each bin."""
-    return torch.from_numpy(mel_filter_bank(FFT // 2 + 1, BANDS, 0, RATE / 2, RATE, mel_scale="slaney")).float()
+    per_octave = 27 / math.log2(6.4)  # Slaney's scale: 15 even steps to 1 kHz, then so many to an octave
+    steps = torch.linspace(0, 15 + per_octave * math.log2(RATE / 2000), BANDS + 2, dtype=torch.float64)
+    edges = torch.where(steps < 15, steps * 1000 / 15, 1000 * 2 ** ((steps - 15) / per_octave))
+    above = torch.arange(FFT // 2 + 1)[:, None] * RATE / FFT - edges
+    return torch.minimum(above[:, :-2] / edges.diff()[:-1], -above[:, 2:] / edges.diff()[1:]).clamp(min=0).float()
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -14,6 +14,7 @@ from engine.style.adapter import PromptAdapter
 
 # Takes the next latent frames and whether they are the last, and gives the (channels, samples) that became final.
 Decoder = Callable[[Tensor, bool], np.ndarray]
+Velocity = Callable[[Tensor, Tensor, Conditioning, Attend, Attend], Tensor]
 
 
 class Model(Protocol):
@@ -49,6 +50,9 @@ class Model(Protocol):
     def duration_tokens(self, seconds: Tensor) -> Tensor: ...
 
     def velocity(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor: ...
+
+    def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
+        """A faster and rougher `velocity`, for the noise levels that can bear it."""
 
     def encode(self, wave: Tensor) -> Tensor:
         """Mono samples at `rate` to (frames, latent channels)."""

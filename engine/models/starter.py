@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import torch
@@ -13,7 +13,7 @@ from engine.models import mel
 from engine.models.mel_codec import STACK
 from engine.models.mel_decoder import MelDecoder
 from engine.models.minilm import MiniLM
-from engine.models.model import Decoder
+from engine.models.model import Decoder, Velocity
 from engine.models.precision import fast_dtype, store_matrices_as
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import LONGEST_CLIP
@@ -32,7 +32,7 @@ class Starter:
     steps = 12
     guidance = 5.0
     layers = 3
-    match = 0.45
+    match = 0.4
     renoises = False
     text_tokens: int | None = None
     guided_between = (0.45, 0.96)
@@ -67,6 +67,9 @@ class Starter:
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         return self._text(texts)
+
+    def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
+        return {}
 
     def encode(self, wave: Tensor) -> Tensor:
         power = mel.band_power(F.pad(wave, (0, -len(wave) % self.hop)))[:-1]

@@ -43,6 +43,10 @@ _PASSING = _stems_of(
     "bang bark bell blast burst call clap crack crash door drop explosion gust honk hoot horn knock pop scream shot shout slam "
     "splash alarm siren whistle chime gun rifle pistol cannon"
 )
+_STRUCK = _stems_of(
+    "bang bell blast boom cannon chime clang clap crack crash ding explosion gong gun gunshot hit impact knock pistol pop rifle "
+    "shatter shot slam smash splash thud"
+)
 _WORD = re.compile(r"[^\W_]+")
 _PLACE = re.compile(r" (?:in|inside|on|at|by|near|under|over|through|across|from|beside|along|during|after|before|of) ", re.I)
 _NEGATED = re.compile(
@@ -85,6 +89,11 @@ def _subject(text: str) -> list[str]:
 def is_steady(text: str) -> bool:
     subject = _subject(text)
     return not _STEADY.isdisjoint(subject) and _PASSING.isdisjoint(subject)
+
+
+def is_struck(text: str) -> bool:
+    """Whether a sound is a blow or a burst, which rings on by itself."""
+    return not _STRUCK.isdisjoint(_subject(text))
 
 
 def is_setting(text: str) -> bool:

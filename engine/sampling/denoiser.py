@@ -64,8 +64,8 @@ class SegmentDenoiser:
             clean[self._rows] = noisy - sigma * velocity
         for part in self._parts:
             own = clean[part.frames.start : part.frames.stop]
-            if part.statistics:
-                own.copy_(part.statistics.impose(own, sigma))
+            if part.matching:
+                own.copy_(part.matching.impose(own, sigma))
             if part.steadied_by:
                 own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
             if part.known and self._pins_known:

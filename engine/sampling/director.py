@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -21,8 +20,8 @@ from engine.sampling.second_order import SecondOrder
 from engine.sampling.segments import Segment, Span
 from engine.scene import Event
 from engine.settings import Settings
+from engine.style.matching import Matching
 from engine.style.reference import Voice
-from engine.style.statistics import Statistics
 
 GUIDE_SECONDS = (0.8, 4.0)  # a shorter stretch says too little, and a longer one only costs more
 BACKGROUND_SECONDS = (10.0, 30.0)  # past these a steady sound, and then any sound, is held to its first stretch's mean
@@ -99,21 +98,20 @@ class Director:
         steadied_by = self._first_stretches.get(sounds) if is_background and self._model.band_power else None
         style = torch.stack(styles).sum(0) if styles else None
         words = self._words(span.window.caption)
-        return Part(frames, words, style, records, follows, self._statistics(sounds), steadied_by, self._kept(span.frames))
+        return Part(frames, words, style, records, follows, self._matching(sounds), steadied_by, self._kept(span.frames))
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
         kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)
         return (kept, latents[kept]) if kept.any() else None
 
-    def _statistics(self, sounds: tuple[Event, ...]) -> Statistics | None:
-        """A recording's statistics would cover every sound in a window, so they apply where it has the window to itself."""
+    def _matching(self, sounds: tuple[Event, ...]) -> Matching | None:
+        """Matching would cover every sound in a window, so it applies where one has the window to itself."""
         match = self._model.match if self._settings.match is None else self._settings.match
         reference = self._job.reference_of(sounds[0])
         if len(sounds) > 1 or not reference or not match:
             return None
-        voice = self._job.heard[reference]
         # The pull compounds over the steps, so without the square a third of the strength would already do it all.
-        return replace(voice.statistics, weight=min(match * reference.strength**2, 1))
+        return Matching(self._job.heard[reference].frames, min(match * reference.strength**2, 1))
 
     def _hear_recording(self, text: str, voice: Voice) -> Guide:
         """Passes the recording through the DiT at each of the render's noise levels."""

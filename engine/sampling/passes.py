@@ -15,7 +15,7 @@ from engine.models.precision import computing_as
 from engine.sampling import timing
 from engine.sampling.guides import Follower, Guide, Guiding
 from engine.settings import Settings
-from engine.style.statistics import Statistics
+from engine.style.matching import Matching
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Part:
     style: Tensor | None = None
     records: Guide | None = None
     follows: Sequence[tuple[Guide, float]] = ()
-    statistics: Statistics | None = None
+    matching: Matching | None = None
     steadied_by: Guide | None = None  # whose mean it keeps to, or sets if it is the first
     known: tuple[Tensor, Tensor] | None = None  # for inpainting: which of its frames are kept, and those frames' latents
 
@@ -45,7 +45,7 @@ class Pass:
     """Takes the parts' frames, then the model's headroom, then the parts' frames again if they have sub-latents."""
 
     def __init__(self, model: Model, settings: Settings, clip: Clip, headroom: bool = True) -> None:
-        self._model = model
+        self._model, self._quick = model, model.quick_velocities(settings.steps or model.steps)
         parts, device, config = clip.parts, model.device, model.dit.config
         places = [frame - parts[0].frames.start for part in parts for frame in part.frames]
         extent = places[-1] + 1
@@ -93,8 +93,9 @@ class Pass:
         def attend_self(block: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
             return self._guiding(self._hear(q, k, v), (sigma, block), q, k, v)
 
+        velocity = self._quick.get(sigma, self._model.velocity)
         with computing_as(self._model.dit.project_in):
-            return self._model.velocity(x, x.new_tensor([sigma]), self._given, attend_self, lambda _, *qkv: self._read(*qkv))
+            return velocity(x, x.new_tensor([sigma]), self._given, attend_self, lambda _, *qkv: self._read(*qkv))
 
 
 def _table(usual: Tensor, others: Sequence[tuple[range, Tensor, Tensor | None]], rows: int) -> tuple[Tensor, Tensor]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import torch
-from scipy.signal import resample_poly
 from torch import Tensor
 
 from engine.audio.read import read_mono
@@ -14,7 +13,6 @@ from engine.models import mel
 from engine.models.model import Model
 from engine.scene import Reference
 from engine.style import pieces
-from engine.style.statistics import Statistics
 
 LONGEST = 600.0  # seconds
 SHORTEST = 0.1
@@ -30,7 +28,7 @@ class Voice:
 
     vectors: Tensor  # for the adapter
     latents: Tensor  # of the strongest piece, for reference guidance
-    statistics: Statistics
+    frames: Tensor  # the latents of a few pieces, for matching
 
 
 def check_reference(reference: Reference) -> None:
@@ -60,10 +58,14 @@ def encode_reference(reference: Reference, model: Model) -> Voice:
         spectrograms = torch.stack([pieces.as_piece(mel.band_power(wave)) for wave in waves])
         vectors = model.adapter.encoder(spectrograms.to(model.device)).flatten(0, 1)
     latents = [latents_of(wave, model) for wave in waves[:MOST_ENCODED]]
-    return Voice(vectors, latents[0], Statistics.of(torch.cat(latents)))
+    return Voice(vectors, latents[0], torch.cat(latents))
 
 
 def latents_of(piece: Tensor, model: Model) -> Tensor:
+    if model.rate == mel.RATE:
+        return model.encode(piece)
+    from scipy.signal import resample_poly  # slow to import
+
     return model.encode(torch.from_numpy(resample_poly(piece.numpy(), model.rate, mel.RATE)))
 
 

@@ -8,7 +8,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from engine.models.dit import feed_forward, rotate, rotation_at
+from engine.models.dit import BiasedLinear, feed_forward, rotate, rotation_at
 from engine.models.stable_audio.config import CoderConfig, Config
 
 CHUNKS_AT_ONCE = {"cpu": 16}  # few enough to stay in the processor's cache; an accelerator takes 256
@@ -31,8 +31,8 @@ class _Layer(nn.Module):
         self.self_q_norm, self.self_k_norm = _DynamicTanh(config.head_width), _DynamicTanh(config.head_width)
         self.self_qkv = nn.Linear(config.width, 5 * config.width, bias=False)
         self.self_out = nn.Linear(config.width, config.width, bias=False)
-        self.ff_in = nn.Linear(config.width, 2 * config.hidden)
-        self.ff_out = nn.Linear(config.hidden, config.width)
+        self.ff_in = BiasedLinear(config.width, 2 * config.hidden)
+        self.ff_out = BiasedLinear(config.hidden, config.width)
 
     def forward(self, x: Tensor, rotation: Tensor) -> Tensor:
         """(chunks, tokens, width). The attention is differential: one map less another, over the same values."""

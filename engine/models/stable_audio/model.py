@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,18 +14,21 @@ from torch import Tensor
 from transformers import AutoTokenizer, T5GemmaConfig, T5GemmaEncoderModel
 
 from engine.errors import CuelineError
+from engine.models import int8
 from engine.models.dit import fourier_features
-from engine.models.model import Decoder
-from engine.models.precision import computing_as, fast_dtype
+from engine.models.model import Decoder, Velocity
+from engine.models.precision import computing_as, fast_dtype, store_matrices_as
 from engine.models.quiet import quiet_loading
 from engine.models.stable_audio.checkpoint import DURATION_FEATURES, empty_network, fill
 from engine.models.stable_audio.config import WEIGHTS, read_config
 from engine.models.stable_audio.decoder import BlockDecoder
+from engine.models.stable_audio.quickening import QuickDiT, quick_autoencoder, quick_dit
 from engine.style.adapter import PromptAdapter
 
 PREFIX = "TrackType: SFX, "  # as the maker advises
 HEADROOM = 6.0  # seconds generated past the end
 VALID_HEADROOM = 64  # frames of it that self-attention may read
+PROBE, PROBE_SECONDS = "a dog barks while rain falls", 1.5
 WORKING_MEMORY = 1e9  # bytes, beyond the weights: the text encoder and a render
 
 
@@ -51,11 +54,23 @@ class StableAudio:
         self.adapter: PromptAdapter | None = None
         text_dtype = torch.float32 if exact else fast_dtype(device)
         # On CUDA the maker uses float16, which errs less than bfloat16. Its text encoder would overflow in it.
-        self._network = empty_network(config, torch.float16 if device.type == "cuda" and not exact else text_dtype)
-        _check_memory(sum(parameter.nbytes for parameter in self._network.parameters()) + WORKING_MEMORY, name, device)
+        dtype = torch.float16 if device.type == "cuda" and not exact else text_dtype
+        tries_int8 = not exact and int8.is_fast(device)
+        self._network = empty_network(config, torch.float32 if tries_int8 else dtype)
+        weights = sum(parameter.nbytes + tries_int8 * parameter.numel() for parameter in self._network.parameters())
+        _check_memory(weights + WORKING_MEMORY, name, device)
         fill(self._network, folder / WEIGHTS, device)
         self.dit, self.velocity = self._network.dit, self._network.dit.forward
         self._load_text_encoder(folder / config.text_folder, text_dtype)
+        self._quick: QuickDiT | None = None
+        if tries_int8:
+            with torch.no_grad():
+                self._quick = quick_dit(
+                    self.dit, self.encode_text([PROBE])[0], self.duration_tokens(torch.tensor([PROBE_SECONDS]))
+                )
+                self._network.autoencoder = quick_autoencoder(self._network.autoencoder)
+            store_matrices_as(self.dit, dtype)
+            store_matrices_as(self._network.autoencoder, dtype)
 
     def _load_text_encoder(self, folder: Path, dtype: torch.dtype) -> None:
         if not (folder / "config.json").is_file():
@@ -117,6 +132,12 @@ class StableAudio:
         low, high = self._config.seconds_range
         share = (seconds.clamp(low, high) - low) / (high - low)
         return self._network.duration(fourier_features(share, replace(self._config.dit, fourier_features=DURATION_FEATURES)))
+
+    def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
+        if not self._quick:
+            return {}
+        float_error = float(self.dit.project_in.weight.dtype == torch.bfloat16)
+        return dict.fromkeys(self._quick.noise_levels(self.sigmas(steps), float_error), self._quick.dit.forward)
 
     def encode(self, wave: Tensor) -> Tensor:
         with computing_as(self._network.autoencoder.encoder.project):
