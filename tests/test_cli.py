@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -83,6 +84,11 @@ def test_a_reference_and_its_strength_reach_the_render(tiny_model, tmp_path):
         (["rain", "--previous", "1"], "--project"),
         (["--project", "new.cueline"], "Describe a scene"),
         ([TWO, "--event", "3"], "a door knock"),
+        ([TWO, "--set", "3.gain=1"], "no event 3"),
+        ([TWO, "--set", "1.volume=1"], "fade_in"),
+        ([TWO, "--set", "1.gain=loud"], "gain"),
+        ([TWO, "--set", "1.text="], "text"),
+        ([TWO, "--set", "1.end=9", "--duration", "3"], "past the scene's end"),
         ([TWO, "--mute", "a do"], "no single lane"),
     ],
 )
@@ -124,6 +130,31 @@ def test_a_project_loses_nothing_to_a_new_scene(cueline):
     project = Project.load("p.cueline")
     assert (project.scene, project.drafts, project.editor) == (Scene.parse(TEXT), (unrendered,), {"zoom": 3})
     assert (project.takes[0].mix, project.takes[0].loop) == ("stems", True)
+
+
+def test_an_unchanged_take_is_exported_and_drawn_with_no_model(cueline, monkeypatch):
+    cueline(TWO, "--project", "p.cueline", "-o", "first.wav")
+    monkeypatch.delattr("engine.render.Engine")
+    cueline("--project", "p.cueline", "-o", "again.wav", "--spectrogram", "again.png")
+    assert np.array_equal(read("again.wav"), read("first.wav"))
+    for change in (["--loop"], ["--mix", "stems"], ["--model", "starter"], ["--set", "1.end=0.5"]):
+        with pytest.raises(ImportError):
+            cueline("--project", "p.cueline", *change)
+
+
+def test_events_are_set_and_keep_what_was_set_through_a_new_description(cueline):
+    write_audio(Path("rex.wav"), np.sin(np.arange(16_000, dtype=np.float32) / 9)[None] / 2, 32_000)
+    cueline(TWO, "--project", "p.cueline", "--mix", "stems", "--set", "1.reference=rex.wav", "--set", "2.gain=-6")
+    cueline("--project", "p.cueline", "--set", "2.start=2", "--set", "2.fade-out=0.1", "--set", "1.locked=yes")
+    cueline("a door knock at 0s-0.2s, a door knock at 2s-2.5s, a dog barking at 1s-1.3s", "--project", "p.cueline")
+    first, moved, retyped = Project.load("p.cueline").takes
+    assert moved.plan.duration == 2.5
+    assert [(e.start, e.gain, e.fade_out, e.locked, e.reference and e.reference.file.name) for e in retyped.plan.events] == [
+        (0, 0, 0, False, None),
+        (2, -6, 0.1, False, None),
+        (1, 0, 0, True, "rex.wav"),
+    ]
+    assert np.array_equal(retyped.clip(1), first.clip(1)) and np.array_equal(retyped.clip(2), first.clip(0))
 
 
 def test_mute_and_solo_only_remix(cueline):

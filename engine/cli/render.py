@@ -51,8 +51,4 @@ def _render(args: argparse.Namespace) -> None:
     outputs = Outputs(args)
     request = Request(args, outputs.delivery, outputs.video)
     outputs.spare(request.recordings)
-
-    from engine.render import Engine
-
-    engine = Engine(request.model, adapter=args.adapter)
-    outputs.save(request.takes(engine), request.event)
+    outputs.save(request.takes(), request.event)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from tqdm import tqdm
 
+from engine.cli.edits import event_index, listed
 from engine.cli.scene_options import plan_from
 from engine.delivery import Delivery, Video
 from engine.errors import CuelineError
@@ -24,7 +25,7 @@ from engine.take import Mix, Take
 from engine.timecode import is_timecode, parse_timecode
 
 if TYPE_CHECKING:
-    from engine.render import Engine, Options
+    from engine.render import Options
 
 MOST_TAKES = 99
 
@@ -54,7 +55,7 @@ class Request:
         if previous and args.previous:  # an earlier take brings back how it was made, too
             self._options |= {"mix": _mix(args), "loop": args.loop, "settings": None}
         # Any other name in a project could be a path or a download, which a file must not choose.
-        self.model = args.model or args.page_model or ("starter" if previous and previous.model == "starter" else None)
+        self._model = args.model or args.page_model or ("starter" if previous and previous.model == "starter" else None)
         for file in self.recordings:
             if not file.is_file():
                 raise CuelineError(f"Cannot read the reference {file}: there is no such file.")
@@ -63,9 +64,9 @@ class Request:
     def recordings(self) -> set[Path]:
         return {owner.reference.file for owner in (self._plan.scene, *self._plan.events) if owner.reference}
 
-    def takes(self, engine: Engine) -> Iterator[Take]:
+    def takes(self) -> Iterator[Take]:
         """Each is in the project before it is given out, so that a failed export loses nothing."""
-        for take in self._rendered(engine):
+        for take in [kept] if (kept := self._unchanged()) else self._rendered():
             if self._args.project:
                 project = self._project or Project(take.plan.scene)
                 if not (project.takes and _are_alike(project.takes[-1], take)):
@@ -73,8 +74,28 @@ class Request:
                     self._project.save(self._args.project)
             yield take
 
-    def _rendered(self, engine: Engine) -> Iterator[Take]:
+    def _unchanged(self) -> Take | None:
+        """The earlier take, if it is all that is asked for. It then needs no model, not even the one that made it."""
+        args, options = self._args, self._options
+        if not (take := options["previous"]) or args.takes or args.event or args.redo or args.adapter:
+            return None
+        asked = (
+            self._plan.scene,
+            self._plan.replies,
+            options["mix"],
+            options["loop"],
+            options["settings"],
+            args.seed,
+            self._model,
+        )
+        made = (take.plan.scene, take.plan.replies, take.mix, take.loop, take.settings, take.seed, take.model)
+        return take if all(wish in (None, fact) for wish, fact in zip(asked, made, strict=True)) else None
+
+    def _rendered(self) -> Iterator[Take]:
+        from engine.render import Engine  # it imports torch
+
         args, plan, options = self._args, self._plan, self._options
+        engine = Engine(self._model, adapter=args.adapter)
         with tqdm(total=1, bar_format="Rendering {percentage:3.0f}% {bar} {remaining} left", leave=False, disable=None) as bar:
             if args.takes:
                 for take in engine.variations(plan, args.takes, args.seed, event=self.event, **options):
@@ -126,7 +147,7 @@ def _lane(plan: Plan, words: str) -> str:
     lanes, wanted = {lane_of(sound.text): sound.text for sound in plan.sounds}, lane_of(words)
     found = [lanes[wanted]] if wanted in lanes else [text for lane, text in lanes.items() if wanted in lane]
     if len(found) != 1:
-        raise CuelineError(f"{quoted(words)} names no single lane. Choose from {_listed(found or list(lanes.values()))}.")
+        raise CuelineError(f"{quoted(words)} names no single lane. Choose from {listed(found or list(lanes.values()))}.")
     return found[0]
 
 
@@ -141,10 +162,7 @@ def _mix(args: argparse.Namespace) -> Mix | None:
 def _event_index(plan: Plan, number: int | None) -> int | None:
     if number is None:
         return None
-    if not 1 <= number <= len(plan.events):
-        choices = f"Count from 1 through {_listed([event.text for event in plan.events])}" if plan.events else "It has none"
-        raise CuelineError(f"The scene has no event {number}. {choices}.")
-    if (event := plan.events[number - 1]).locked or event.seed is not None:
+    if (event := plan.events[event_index(plan.scene, number)]).locked or event.seed is not None:
         raise CuelineError(f"{quoted(event.text)} {'is locked' if event.locked else 'has a set seed'}, so it cannot be redone.")
     return number - 1
 
@@ -169,7 +187,3 @@ def _are_alike(kept: Take, take: Take) -> bool:
     """A render that only exports a kept take again adds nothing to the project."""
     same_request = (kept.plan.scene, kept.settings, kept.mix, kept.loop) == (take.plan.scene, take.settings, take.mix, take.loop)
     return same_request and np.array_equal(kept.audio, take.audio)
-
-
-def _listed(texts: Sequence[str]) -> str:
-    return ", ".join(map(quoted, texts[:8])) + (f" and {len(texts) - 8:,} more" if texts[8:] else "")
