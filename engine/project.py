@@ -45,11 +45,13 @@ class Project:
             self, scene=take.plan.scene, settings=take.settings, mix=take.mix, loop=take.loop, takes=takes, drafts=drafts
         )
 
-    def save(self, path: str | Path) -> None:
-        """An existing file is replaced only once the new one is whole."""
+    def save(
+        self, path: str | Path, *, largest: int = LARGEST, largest_json: int = LARGEST_JSON, most_members: int = MOST_MEMBERS
+    ) -> None:
+        """An existing file is replaced only once the new one is whole, and within the limits, which are those of `load`."""
         path = Path(path)
         check_name(path)
-        with _about(path), packing(path, LARGEST, MOST_MEMBERS) as packer:
+        with _about(path), packing(path, largest, most_members) as packer:
             _check_editor(self.editor)
             stored = StoredProject(
                 cueline=VERSION,
@@ -62,8 +64,8 @@ class Project:
                 drafts=[packed(scene, packer) for scene in self.drafts],
             )
             content = stored.model_dump_json().encode()
-            if len(content) > LARGEST_JSON:
-                raise CuelineError(f"Its scenes and plans take more than {LARGEST_JSON / 1e6:g} MB. Keep fewer takes in it.")
+            if len(content) > largest_json:
+                raise CuelineError(f"Its scenes and plans take more than {largest_json / 1e6:g} MB. Keep fewer takes in it.")
             packer.document(content)
 
     @classmethod

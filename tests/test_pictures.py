@@ -1,5 +1,7 @@
 """Spectrograms, and the pictures made of them."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -52,8 +54,8 @@ def test_pictures_of_the_least_and_of_many_sounds(tmp_path, count, seconds):
     take = Take(np.ones((1, round(seconds * RATE)), np.float32), RATE, 0, plan, "starter")
     save_picture(take, tmp_path / "take.svg")
     assert "<svg" in (tmp_path / "take.svg").read_text()
-    frames = spectrogram_plot(take, 0, take.audio.shape[1]).data[1:]
-    assert sum(trace.x.count(None) for trace in frames) == count
+    frames = spectrogram_plot(take, 0, take.audio.shape[1])["data"][1:]
+    assert sum(trace["x"].count(None) for trace in frames) == count
 
 
 def test_an_unknown_picture_format_is_refused(tmp_path):
@@ -63,4 +65,4 @@ def test_an_unknown_picture_format_is_refused(tmp_path):
 
 def test_the_plot_of_ten_minutes_is_light():
     take = take_of(["dog"], seconds=600)
-    assert len(spectrogram_plot(take, 0, take.audio.shape[1]).to_json()) < 400_000
+    assert len(json.dumps(spectrogram_plot(take, 0, take.audio.shape[1]))) < 400_000

@@ -16,6 +16,7 @@ from engine.scene import Reference, Scene
 from engine.settings import Settings
 from engine.take import Mix
 from webui import jobs
+from webui.admission import if_heard
 from webui.api_files import offer, uploaded_reference
 from webui.limits import LIMITS
 from webui.models import Models
@@ -58,8 +59,8 @@ def add_endpoints(server: gr.Server, models: Models, shelf: Shelf) -> None:
         take = progress.take
         yield {"fraction": 1.0, "seed": take.seed, "model": take.model, "terms": take.terms} | offer(take, format, wanted, shelf)
 
-    server.api(unsealed(_checked(plan)), name="plan", concurrency_limit=PLANS_AT_ONCE)
-    server.api(unsealed(_checked(render)), name="render", concurrency_limit=jobs.AT_ONCE, concurrency_id=jobs.QUEUE)
+    server.api(if_heard(unsealed(_checked(plan))), name="plan", concurrency_limit=PLANS_AT_ONCE)
+    server.api(if_heard(unsealed(_checked(render))), name="render", concurrency_limit=jobs.AT_ONCE, concurrency_id=jobs.QUEUE)
 
 
 def _scene(given: str | Fields, duration: float | None, reference: Fields | None, shelf: Shelf) -> Scene:

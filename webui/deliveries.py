@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
@@ -18,6 +18,7 @@ from webui.downloads import download
 from webui.limits import LIMITS
 from webui.shelf import Shelf
 from webui.uploads import called
+from webui.workers import Workers
 
 MOST_NOTES = 5  # they travel in a header
 
@@ -32,16 +33,18 @@ class Order(BaseModel):
     video_name: str = "the video"
 
 
-def delivery_routes(shelf: Shelf) -> APIRouter:
+def delivery_routes(shelf: Shelf, workers: Workers) -> APIRouter:
     router = APIRouter()
 
     @router.post("/deliver")
-    def deliver(order: Order) -> FileResponse:
+    async def deliver(request: Request, order: Order) -> FileResponse:
         """Notes, such as that a loudness was out of reach, come in the header Cueline-Notes."""
         ending = "zip" if order.what in ("stems", "one-shots") else order.format
-        return download(
-            shelf, f"cueline.{ending}", lambda path: {"Cueline-Notes": json.dumps(_write(order, path, shelf)[:MOST_NOTES])}
-        )
+
+        def write(path: Path) -> dict[str, str]:
+            return {"Cueline-Notes": json.dumps(_write(order, path, shelf)[:MOST_NOTES])}
+
+        return await workers.run(request, download, shelf, f"cueline.{ending}", write)
 
     return router
 

@@ -11,10 +11,10 @@ from webui.limits import LIMITS, MB
 
 LARGEST_MESSAGE = 16 * MB  # of anything but a file
 UPLOADS = "/api/upload/"
-JOIN_QUEUE = "/gradio_api/queue/join"
+JOIN_QUEUE, QUEUE_STREAM = "/gradio_api/queue/join", "/gradio_api/queue/data"
 
 # Gradio brings many more routes, among them one that fetches any public address and one that stores any file.
-OPEN_PATHS = ("/", "/config", JOIN_QUEUE, *(f"/gradio_api/{name}" for name in ("queue/data", "cancel", "info", "startup-events")))
+OPEN_PATHS = ("/", "/config", JOIN_QUEUE, QUEUE_STREAM, *(f"/gradio_api/{name}" for name in ("cancel", "info", "startup-events")))
 OPEN_FOLDERS = ("/api/", "/page/")
 
 # Gradio's clients send and fetch files at these addresses. Routes of ours answer them, and know files only by key.

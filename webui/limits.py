@@ -20,7 +20,8 @@ class Limits:
     upload: int  # bytes, of one file
     project: int  # bytes, of a project once unpacked
     takes: int  # variations in one request
-    queue: int  # renders that wait
+    queue: int  # jobs that wait in one line
+    jobs: int  # of one visitor in one line, waiting or running
     disk: int  # bytes, of everybody's takes and uploads, past which the least recently used are dropped
 
     def check(self, scene: Scene) -> None:
@@ -38,9 +39,9 @@ class Limits:
 
 
 HIGHEST = Limits(
-    duration=int(LONGEST), events=MOST_EVENTS, upload=2048 * MB, project=4096 * MB, takes=16, queue=64, disk=4096 * MB
+    duration=int(LONGEST), events=MOST_EVENTS, upload=2048 * MB, project=4096 * MB, takes=16, queue=64, jobs=16, disk=4096 * MB
 )
-ON_A_SPACE = Limits(duration=300, events=200, upload=100 * MB, project=400 * MB, takes=4, queue=32, disk=2048 * MB)
+ON_A_SPACE = Limits(duration=300, events=200, upload=100 * MB, project=400 * MB, takes=4, queue=32, jobs=4, disk=2048 * MB)
 
 
 def read_limits(environment: Mapping[str, str]) -> Limits:

@@ -8,11 +8,10 @@ from typing import Annotated, Any
 
 import av
 import numpy as np
-from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 
 from engine.audio.read import open_media
-from engine.delivery import read_video
+from engine.delivery import Video, read_video
 from engine.delivery.video import READABLE
 from engine.errors import CuelineError
 from webui.limits import LIMITS
@@ -20,11 +19,12 @@ from webui.models import Models
 from webui.shelf import Shelf, Sound
 from webui.sounds import describe
 from webui.uploads import called, save_body
+from webui.workers import Workers
 
 STILL_WIDTH = 640  # pixels
 
 
-def picture_routes(shelf: Shelf, models: Models) -> APIRouter:
+def picture_routes(shelf: Shelf, models: Models, workers: Workers) -> APIRouter:
     """Sound is decoded at the chosen model's rate, so that it plays in step with a take."""
     router = APIRouter()
 
@@ -33,7 +33,7 @@ def picture_routes(shelf: Shelf, models: Models) -> APIRouter:
         with shelf.adding((models.loaded(model) or models.first).rate, channels=2) as sound:
             await save_body(request, sound.recording)
             with called(name, sound.recording):
-                await to_thread.run_sync(_decode_guide, sound)
+                await workers.run(request, _decode_guide, sound)
         return describe(sound)
 
     @router.post("/upload/video")
@@ -41,9 +41,7 @@ def picture_routes(shelf: Shelf, models: Models) -> APIRouter:
         with shelf.adding((models.loaded(model) or models.first).rate, channels=2) as sound:
             await save_body(request, sound.recording)
             with called(name, sound.recording):
-                facts = await to_thread.run_sync(read_video, sound.recording)
-                if facts.has_sound:
-                    await to_thread.run_sync(_decode_guide, sound, facts.offset)
+                facts = await workers.run(request, _decode_video, sound)
         return describe(sound) | {"video": {"fps": float(facts.frame_rate), "duration": facts.duration, "start": facts.start}}
 
     @router.get("/videos/{key}/frame")
@@ -52,6 +50,13 @@ def picture_routes(shelf: Shelf, models: Models) -> APIRouter:
         return Response(_still(shelf.get(key), time), media_type="image/jpeg")
 
     return router
+
+
+def _decode_video(sound: Sound) -> Video:
+    facts = read_video(sound.recording)
+    if facts.has_sound:
+        _decode_guide(sound, facts.offset)
+    return facts
 
 
 def _decode_guide(sound: Sound, origin: float | None = None) -> None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from anyio import CapacityLimiter, to_thread
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 
 from engine.planning.llm import LlmPlanner
 from webui.models import Models
@@ -14,17 +13,16 @@ from webui.rendering import TakeRequest
 from webui.shelf import Shelf
 from webui.sounds import describe_take
 from webui.stored_sources import shared
-
-AT_ONCE = 4  # each holds a whole mix in memory
+from webui.workers import Workers
 
 
 class RemixRequest(TakeRequest):
     previous: str
+    lasting: bool = False  # it does not make way for later remixes, nor they for it
 
 
-def remix_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> APIRouter:
+def remix_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf, workers: Workers) -> APIRouter:
     router = APIRouter()
-    turns = CapacityLimiter(AT_ONCE)
 
     def remixed(request: RemixRequest) -> dict[str, Any] | None:
         base, engine = shelf.get(request.previous), models.loaded(request.model)
@@ -38,12 +36,13 @@ def remix_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> APIRou
         with shelf.adding(take.rate, len(take.audio)) as sound:
             sound.append(take.audio)
             sound.finish(take, [base, *request.scene.recordings(shelf)], shared(take.sources, previous.sources, base.sources))
-        shelf.note_remix(base, sound)
+        if not request.lasting:
+            shelf.note_remix(base, sound)
         return describe_take(sound, take)
 
     @router.post("/remix")
-    async def remix(request: RemixRequest) -> dict[str, Any]:
+    async def remix(request: Request, asked: RemixRequest) -> dict[str, Any]:
         """The take is null if something would have to be sampled."""
-        return {"take": await to_thread.run_sync(remixed, request, limiter=turns)}
+        return {"take": await workers.run(request, remixed, asked)}
 
     return router

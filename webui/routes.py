@@ -24,22 +24,25 @@ from webui.remixing import remix_routes
 from webui.shelf import Shelf
 from webui.sounds import sound_routes
 from webui.timelines import EXPORTS, timeline_routes
+from webui.workers import Workers
 
 ASSETS = Path(__file__).parents[1] / "assets"
 
 
 def page_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> list[APIRouter]:
+    # Apart, so that a long export holds up neither an upload nor the remix that follows a drag.
+    uploads, exports, plots, remixes = Workers(2), Workers(2), Workers(2), Workers(4)
     return [
         _setup_routes(models, llm),
         model_routes(models),
         planning_routes(models, llm),
-        timeline_routes(shelf),
-        reference_routes(shelf, models),
-        sound_routes(shelf),
-        remix_routes(models, llm, shelf),
-        picture_routes(shelf, models),
-        delivery_routes(shelf),
-        project_routes(shelf, models),
+        timeline_routes(shelf, uploads),
+        reference_routes(shelf, models, uploads),
+        sound_routes(shelf, plots),
+        remix_routes(models, llm, shelf, remixes),
+        picture_routes(shelf, models, uploads),
+        delivery_routes(shelf, exports),
+        project_routes(shelf, models, exports),
     ]
 
 

@@ -6,6 +6,7 @@ import gc
 import mimetypes
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
@@ -16,11 +17,15 @@ from fastapi import Request
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from gradio.utils import is_zero_gpu_space
+from starlette.types import Scope
 
 from engine.errors import CuelineError
 from engine.planning.llm import LlmPlanner
+from engine.planning.planner import make_plan
 from engine.render import Engine
+from engine.scene import Event, Scene
 from webui import jobs, rendering
+from webui.admission import Admission, if_heard
 from webui.api import add_endpoints
 from webui.api_files import file_routes
 from webui.draft import explain
@@ -33,6 +38,7 @@ from webui.shelf import Gone, Shelf
 from webui.zerogpu import zerogpu_models
 
 STATIC = Path(__file__).parent / "static"
+QUEUE_POLL = 0.02  # seconds; at Gradio's own 0.001 an idle server keeps a twentieth of a core busy
 REMEMBERED_CALLERS = 16  # Gradio keeps each one's last input and output, for which Cueline has no use
 
 
@@ -44,6 +50,7 @@ def launch(model: str | None = None, host: str | None = None, port: int | None =
         server, _ = start(models, llm, Shelf(LIMITS.disk), host, port)
     except OSError as error:
         raise CuelineError("Cannot listen at that address. Choose another port or host.") from error
+    _warm_up(models.first)
     # What is loaded now stays, so the collector can pass it over, and can run often without a visitor feeling it.
     gc.freeze()
     gc.set_threshold(1000)
@@ -54,7 +61,8 @@ def start(
     models: Models, llm: LlmPlanner | None, shelf: Shelf, host: str | None = None, port: int | None = None
 ) -> tuple[gr.Server, str]:
     """Serves the page from another thread, and gives its address. `server.get_blocks().close()` stops it."""
-    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # gr.Server has no argument for this
+    os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"  # gr.Server has no argument for these
+    os.environ["GRADIO_ANALYTICS_CACHE_FREQUENCY"] = str(sys.maxsize)  # or pandas sums up all past jobs around each new one
     server = _build(models, llm, shelf)
     _, address, _ = server.launch(
         server_name=host,
@@ -67,7 +75,9 @@ def start(
         prevent_thread_lock=True,
         quiet=True,
     )
-    server.get_blocks()._queue.max_size = LIMITS.queue  # nor for this, which would be 1 on ZeroGPU and elsewhere endless
+    queue = server.get_blocks()._queue
+    queue.max_size = LIMITS.queue  # it would be 1 on ZeroGPU, and elsewhere endless
+    queue.sleep_when_free = queue.progress_update_sleep_when_free = QUEUE_POLL
     print(f"Cueline is at {address} with the {models.first.name} model. {models.first.terms}", flush=True)
     return server, address
 
@@ -76,8 +86,19 @@ def _load(model: str | None) -> Models:
     return zerogpu_models(model) if is_zero_gpu_space() else Models(Engine(model))
 
 
+def _warm_up(engine: Engine) -> None:
+    """Telling whether a sound is known encodes the wordings near it, for which each new sound's plan would wait."""
+    if engine.sounds:
+        engine.notes_on(make_plan(Scene(events=[Event(text=sound, start=0, end=1) for sound in engine.sounds])))
+
+
 def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
     server = gr.Server(title="Cueline", openapi_url=None)
+
+    def joined() -> Iterator[Scope]:
+        return (job.request.scope for job in server.get_blocks()._queue.event_ids_to_events.values() if job.alive)
+
+    server.add_middleware(Admission, joined=joined)
     server.add_middleware(SealInputs)
     server.add_middleware(Guard)  # the last added is the first to see a request
     for routes in (*page_routes(models, llm, shelf), file_routes(shelf)):
@@ -88,6 +109,7 @@ def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
         return JSONResponse(explain(error), 404 if isinstance(error, Gone) else 400)
 
     @server.api(name="page_render", concurrency_limit=jobs.AT_ONCE, concurrency_id=jobs.QUEUE, api_visibility="undocumented")
+    @if_heard
     @unsealed
     def render(message: str) -> Iterator[dict[str, Any]]:
         yield from rendering.render(message, models, llm, shelf)
@@ -100,7 +122,7 @@ def _build(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> gr.Server:
 
     @server.get("/page/plotly.js")
     def plotly() -> FileResponse:
-        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"))
+        return FileResponse(str(files("plotly") / "package_data" / "plotly.min.js"), headers={"Cache-Control": "max-age=86400"})
 
     mimetypes.add_type("text/javascript", ".js")  # Windows may say text/plain, which a browser refuses as a module
     server.mount("/page/references", StaticFiles(directory=ASSETS / "references", check_dir=False))

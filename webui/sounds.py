@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Annotated, Any
 
 import numpy as np
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import FileResponse
 from matplotlib.image import imsave
 
@@ -17,6 +17,7 @@ from engine.errors import CuelineError
 from engine.take import Take
 from webui.plot import spectrogram_plot
 from webui.shelf import Shelf, Sound
+from webui.workers import Workers
 
 MOST_SAMPLES = 1 << 20  # in one reply
 
@@ -39,7 +40,7 @@ def describe_take(sound: Sound, take: Take) -> dict[str, Any]:
     return describe(sound) | {"length": take.audio.shape[1], "seed": str(take.seed)}
 
 
-def sound_routes(shelf: Shelf) -> APIRouter:
+def sound_routes(shelf: Shelf, workers: Workers) -> APIRouter:
     router = APIRouter(prefix="/sounds/{key}")
 
     def holding(key: str, start: int, end: int) -> Sound:
@@ -73,8 +74,8 @@ def sound_routes(shelf: Shelf) -> APIRouter:
         return waveform(key, start, end, columns) | {"picture": f"data:image/png;base64,{b64encode(picture.getvalue()).decode()}"}
 
     @router.get("/plot")
-    def plot(key: str, start: Sample, end: Sample) -> Response:
-        return Response(spectrogram_plot(holding(key, start, end).take, start, end).to_json(), media_type="application/json")
+    async def plot(request: Request, key: str, start: Sample, end: Sample) -> dict[str, Any]:
+        return await workers.run(request, spectrogram_plot, holding(key, start, end).take, start, end)
 
     @router.get("/recording")
     def recording(key: str) -> FileResponse:

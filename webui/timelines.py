@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 
 from engine.formats import FORMATS, Timeline, read_timeline, save_scene
@@ -14,6 +13,7 @@ from engine.formats.timeline import LATE_START
 from webui.draft import Draft, show_scene
 from webui.shelf import Shelf
 from webui.uploads import called, save_body
+from webui.workers import Workers
 
 TITLES = {
     "cueline": "Cueline scene",
@@ -27,7 +27,7 @@ EXPORTS = [{"name": name, "title": TITLES.get(name, name), "ending": ending} for
 UNNAMED = "\0"  # stands in for a missing name, which a scene does not allow but the editor does
 
 
-def timeline_routes(shelf: Shelf) -> APIRouter:
+def timeline_routes(shelf: Shelf, workers: Workers) -> APIRouter:
     router = APIRouter()
 
     @router.post("/upload/timeline")
@@ -37,10 +37,10 @@ def timeline_routes(shelf: Shelf) -> APIRouter:
             path = Path(folder, "timeline" + next((ending for ending in FORMATS.values() if name.lower().endswith(ending)), ""))
             await save_body(request, path)
             with called(name, path):
-                timeline = await to_thread.run_sync(read_timeline, path)
+                timeline = await workers.run(request, read_timeline, path)
         if clip is None and len(timeline.clips) > 1:
             return {"clips": timeline.clips}
-        return await to_thread.run_sync(_imported, timeline, clip, shift)
+        return await workers.run(request, _imported, timeline, clip, shift)
 
     @router.post("/export/{format}")
     def export(format: str, draft: Draft) -> Response:

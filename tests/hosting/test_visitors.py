@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -12,7 +13,7 @@ from gradio_client import handle_file
 from engine import Event, Reference, Scene, Settings
 from engine.audio.write import write_audio
 from tests.hosting.conftest import QUICK, samples_of
-from webui import jobs
+from webui import admission, jobs
 from webui.limits import LIMITS
 
 PAGE, RENDER = 0, 2  # the jobs' numbers
@@ -27,16 +28,20 @@ def until(condition):
     raise TimeoutError
 
 
-def join(http, index, *inputs):
+def join(http, index, *inputs, **headers):
     session = secrets.token_hex(8)
     job = {"fn_index": index, "session_hash": session, "data": inputs, "simple_format": True}
-    return session, http.post("/gradio_api/queue/join", json=job)
+    return session, http.post("/gradio_api/queue/join", json=job, headers=headers)
+
+
+def ask(http, seed, **headers):
+    return join(http, RENDER, "rain", 1, seed, "blend", False, None, "wav", None, QUICK, None, **headers)
 
 
 @contextmanager
-def waiting(http, seed):
+def waiting(http, seed, **headers):
     """Asks the API for a render, and yields the server's messages about it. Leaving the block is leaving the site."""
-    session, _ = join(http, RENDER, "rain", 1, seed, "blend", False, None, "wav", None, QUICK, None)
+    session, _ = ask(http, seed, **headers)
     with listening(http, session) as messages:
         yield messages
 
@@ -102,6 +107,54 @@ def test_the_queue_shows_position_and_is_bounded_and_leavers_cost_nothing(site, 
         until(lambda: _ahead(http) == 0)
     until(lambda: len(site.engine.ended) >= jobs.AT_ONCE)  # though they were never let finish
     assert not any(100 <= seed < 999 for seed in site.engine.started)
+
+
+def test_a_job_that_nobody_listens_to_is_never_rendered(site, http, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(admission, "TIME_TO_LISTEN", 0)
+        for seed in range(jobs.AT_ONCE):
+            ask(http, seed)
+    with waiting(http, 50) as messages:  # its turn comes after theirs
+        assert [message["success"] for message in messages if message["msg"] == "process_completed"] == [True]
+    assert not set(range(jobs.AT_ONCE)) & set(site.engine.started)
+
+
+def test_one_visitor_cannot_fill_the_queue(site, http, monkeypatch):
+    monkeypatch.setattr(LIMITS, "jobs", 1)
+    site.engine.free.clear()
+    with waiting(http, 1, **{"X-Forwarded-For": "8.8.8.8"}):
+        _, refusal = ask(http, 2, **{"X-Forwarded-For": "9.9.9.9, 8.8.8.8, 10.0.0.1"})
+        assert (refusal.status_code, "one visitor" in refusal.json()["detail"]) == (429, True)
+        with waiting(http, 3, **{"X-Forwarded-For": "9.9.9.9"}):
+            until(lambda: {1, 3} <= set(site.engine.started))
+    until(lambda: {1, 3} <= set(site.engine.ended))
+    with waiting(http, 4, **{"X-Forwarded-For": "8.8.8.8"}):
+        until(lambda: 4 in site.engine.started)
+    until(lambda: 4 in site.engine.ended)
+
+
+def test_exports_wait_in_a_bounded_line(site, http, monkeypatch):
+    free, written = threading.Event(), []
+
+    def write(order, path, _):
+        written.append(order.take)
+        free.wait()
+        path.touch()
+        return []
+
+    def deliver(number):
+        return http.post("/api/deliver", json={"what": "mix", "take": str(number), "format": "wav"}).status_code
+
+    monkeypatch.setattr("webui.deliveries._write", write)
+    monkeypatch.setattr(LIMITS, "queue", 1)
+    with ThreadPoolExecutor(4) as pool:
+        replies = [pool.submit(deliver, number) for number in range(4)]
+        try:
+            until(lambda: len(written) >= 2 and any(reply.done() for reply in replies))
+            assert len(written) == 2
+        finally:
+            free.set()
+    assert sorted(reply.result() for reply in replies) == [200, 200, 200, 503]
 
 
 def test_a_cancelled_call_stops_rendering(site, client):

@@ -80,13 +80,31 @@ def test_a_project_plays_the_same_in_another_browser_with_no_render(editor, engi
     assert len(engine.sampled) == 1
 
 
+def test_every_kept_remix_is_saved_and_only_in_its_own_project(editor, monkeypatch):
+    monkeypatch.setattr("webui.shelf.REMIXES_KEPT", 1)
+    stems_of(editor, [DOG], 4)
+    editor.tab("Takes")
+    for number in (1, 2, 3):
+        editor.drag(editor.event(), 1)
+        editor.wait_for_remix()
+        editor.button(f"Keep take {number}").click()
+    for _ in range(2):
+        file = editor.download(editor.button("Save"))
+        assert [take.plan.events[0].start for take in Project.load(file).takes] == [1, 2, 3]
+        editor.choose("Open", "yard.cueline", file.read_bytes())
+        expect(editor["#status"]).to_contain_text("Opened")
+
+
 def test_a_project_from_python_remixes_and_a_bad_one_changes_nothing(editor, engine, tiny, tmp_path, monkeypatch):
     (voice := tmp_path / "rex.wav").write_bytes(recording(1))
     scene = Scene(
         duration=4, events=[Event(text="dog", start=0, end=1, reference=voice, seed=2**62 + 1), Event(text="cat", start=1, end=2)]
     )
     take = tiny.render(scene, 1, mix="stems")
-    Project(scene, mix="stems", takes=[take], editor={"takes": "of another program"}).save(path := tmp_path / "yard.cueline")
+    idea = Scene(caption="an idea for later", reference=voice)
+    Project(scene, mix="stems", takes=[take], editor={"takes": "of another program"}, drafts=[idea]).save(
+        path := tmp_path / "yard.cueline"
+    )
     editor.load([("rain", 0, 2)], 2)
     editor.choose("Open", "cut.cueline", path.read_bytes()[:-100])
     expect(problem(editor, "file")).to_contain_text("cut.cueline: It is damaged")
@@ -105,5 +123,7 @@ def test_a_project_from_python_remixes_and_a_bad_one_changes_nothing(editor, eng
     take_number(editor, 2)
     np.testing.assert_array_equal(downloaded(editor)[:, : RATE // 2], take.audio[:, : RATE // 2])
     assert engine.sampled == []
+    [draft] = Project.load(editor.download(editor.button("Save"))).drafts
+    assert (draft.caption, draft.reference.file.read_bytes()) == (idea.caption, voice.read_bytes())
     press(editor, "Control+z", "Control+z")
     expect_events(editor, ("rain", 0, 2))

@@ -1,26 +1,32 @@
 """What the server offers, refuses and keeps, with no browser."""
 
 import json
+from io import BytesIO
+from string import ascii_letters
 from urllib.parse import urlsplit
+from zipfile import ZipFile
 
-import httpx
 import numpy as np
 import pytest
 
+from bench.process import plain_client
 from engine import Scene
 from engine.formats import read_timeline
 from engine.planning.planner import make_plan
+from webui.draft import Draft
 from webui.limits import LIMITS
 from webui.models import Models
 from webui.rendering import render
 from webui.shelf import Gone, Shelf
+
+from .media import recording
 
 SCENE = {"caption": "", "duration": 1, "events": [{"id": "a", "text": "dog", "start": 0, "end": 1}]}
 
 
 @pytest.fixture
 def client(address):
-    with httpx.Client(base_url=address, trust_env=False) as client:
+    with plain_client(address) as client:
         yield client
 
 
@@ -63,6 +69,23 @@ def test_a_render_past_a_limit_is_refused(tiny, monkeypatch, limit, message):
     scene = SCENE | {"duration": 2, "events": [SCENE["events"][0] | {"id": name} for name in "ab"]}
     [reply] = render(json.dumps({"scene": scene, "count": 2}), Models(tiny), None, Shelf())
     assert message in reply["detail"]
+
+
+def test_a_lower_limit_on_projects_lowers_those_on_their_parts(client, monkeypatch):
+    monkeypatch.setattr(LIMITS, "project", 1 << 20)
+    for members, message in (({"project.json": " " * 50_000}, "scenes and plans"), (dict.fromkeys(ascii_letters, ""), "files")):
+        with ZipFile(project := BytesIO(), "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+        assert message in client.post("/api/upload/project?name=p.cueline", content=project.getvalue()).json()["detail"]
+
+
+def test_only_a_part_of_an_uploaded_reference_is_checked_again(client, shelf, monkeypatch):
+    key, checked = client.post("/api/upload/reference?name=a.wav", content=recording(1.2345)).json()["key"], []
+    monkeypatch.setattr("webui.draft.check_reference", lambda reference: checked.append(reference.end))
+    for end in (None, 1.234, 0.5):
+        Draft(**SCENE, reference={"key": key, "name": "a.wav", "strength": 1, "start": 0, "end": end}).scene(shelf)
+    assert checked == [0.5]
 
 
 def test_a_reference_is_a_key_and_never_a_path(tiny, tmp_path):

@@ -7,7 +7,7 @@ import { addEvents, duplicateSelected, editEvents, editScene, extendScene, newEv
 import { focusEvent } from "./events.js";
 import { canRedo, generate, newTake, redoSelection } from "./generate.js";
 import { selectedLanesAreIn, switchToStems, toggleSelectedLanes } from "./mixer.js";
-import { tidy } from "./numbers.js";
+import { newId, tidy } from "./numbers.js";
 import { saveProject } from "./project.js";
 import { rename } from "./rename.js";
 import { EMPTY_SCENE, selectedEvents, state, update, watch } from "./store.js";
@@ -44,7 +44,7 @@ function rewind() {
 }
 
 function clear() {
-  editScene({ ...EMPTY_SCENE, mix: state.scene.mix });
+  editScene({ ...EMPTY_SCENE, mix: state.scene.mix, project: newId() });
   update({ projectName: "scene", message: "Undo brings the last scene back." });
 }
 

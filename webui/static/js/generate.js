@@ -65,6 +65,7 @@ async function readNewPrompt(signal) {
 export const generate = () =>
   startJob("render", async (signal) => {
     await readNewPrompt(signal);
+    update({ job: { label: "Starting…" } });
     await remixesDone();
     signal.throwIfAborted();
     if (state.take?.whole && state.take.key !== state.take.base && !isStale()) {

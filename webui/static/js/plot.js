@@ -11,9 +11,13 @@ const CONFIG = { responsive: true, displaylogo: false, doubleClick: "reset", mod
 
 const plot = $("plot");
 
+let loading = null;
+
 function loadPlotly() {
-  return new Promise((onload, reject) => {
-    document.head.append(element("script", { src: "page/plotly.js", onload, onerror: () => reject(new Problem(UNREACHABLE)) }));
+  loading ??= new Promise((onload, onerror) => document.head.append(element("script", { src: "page/plotly.js", onload, onerror })));
+  return loading.catch(() => {
+    loading = null;
+    throw new Problem(UNREACHABLE);
   });
 }
 
@@ -31,7 +35,7 @@ async function open() {
   const { take } = state;
   $("plot-dialog").showModal();
   const figure = get(`sounds/${take.key}/plot`, { start: 0, end: take.length });
-  const [{ data, layout }] = await Promise.all([figure, window.Plotly ?? loadPlotly()]);
+  const [{ data, layout }] = await Promise.all([figure, loadPlotly()]);
   const { color, fontFamily: family } = getComputedStyle(plot);
   const look = { paper_bgcolor: CLEAR, plot_bgcolor: "#08070f", font: { color, family }, modebar: { color, bgcolor: CLEAR } };
   await Plotly.newPlot(plot, data, { ...layout, ...look }, CONFIG);

@@ -4,9 +4,9 @@ import { request, send, upload } from "./api.js";
 import { saveReply } from "./dom.js";
 import { useTake } from "./edits.js";
 import { laneOf } from "./lanes.js";
-import { counted } from "./numbers.js";
+import { counted, newId } from "./numbers.js";
 import { attempt } from "./problems.js";
-import { addRecording, soundOf } from "./recordings.js";
+import { addRecording, soundOf, withServerKeys } from "./recordings.js";
 import { asked, modelInUse, state, update } from "./store.js";
 import { asRequest, onServer, remember } from "./takes.js";
 import { faultInStart } from "./timecode.js";
@@ -24,10 +24,13 @@ function busy(message, work) {
   });
 }
 
-/** The kept takes, and last the one in hand. One whose audio is gone is left out. */
+const isOfThisProject = (scene) => scene.project === state.scene.project;
+
+/** This project's kept takes, and last the one in hand. One whose audio is gone is left out. */
 async function takesToSave() {
   const inHand = state.take?.whole ? [state.take] : [];
-  const wanted = [...state.takes.filter((take) => take.kept && take.id !== state.take?.id), ...inHand];
+  const kept = state.takes.filter((take) => take.kept && take.id !== state.take?.id);
+  const wanted = [...kept.filter((take) => isOfThisProject(take.made.scene)), ...inHand];
   const takes = [];
   for (const take of wanted) takes.push(await onServer(take).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
   return { takes: takes.filter(Boolean), lost: takes.filter((take) => !take).length };
@@ -45,7 +48,9 @@ export const saveProject = () =>
     const { prompt, timecode, video, guide, projectName } = state;
     const [made, { takes, lost }] = [asked(), await takesToSave()];
     const project = await asRequest(made);
-    const names = await namesOfReferences([made.scene, ...takes.map((take) => take.made.scene)]);
+    const drafts = state.drafts.filter(isOfThisProject);
+    project.drafts = await Promise.all(drafts.map(withServerKeys));
+    const names = await namesOfReferences([made.scene, ...drafts, ...takes.map((take) => take.made.scene)]);
     const media = [...new Set([video?.name, guide?.name].filter(Boolean))];
     const editor = { prompt, timecode, media, takes: takes.map(({ label, kept }) => ({ label, kept })) };
     const reply = await send("api/project", { ...project, takes: takes.map((take) => take.key), names, editor });
@@ -54,9 +59,9 @@ export const saveProject = () =>
     update({ message: `Saved ${projectName}.cueline with ${counted(takes.length, "take")}.${remark}` });
   });
 
-/** Stores a project's recordings in the browser, and gives a function that points a scene at them. */
+/** Stores a project's recordings in the browser, and gives a function that makes each of its scenes the page's own. */
 async function adopt(recordings) {
-  const wholes = new Map();
+  const [wholes, project] = [new Map(), newId()];
   for (const { name, sound } of recordings) {
     const content = await (await request(`api/sounds/${sound.key}/recording`)).blob();
     wholes.set(sound.key, await addRecording(new File([content], name), sound));
@@ -66,15 +71,16 @@ async function adopt(recordings) {
     const { key, ...part } = owner.reference;
     return { ...owner, reference: { ...wholes.get(key), ...part } };
   }
-  return (scene) => own({ ...scene, events: scene.events.map(own), mute: scene.mute.map(laneOf), solo: scene.solo.map(laneOf) });
+  return (scene) => own({ ...scene, project, events: scene.events.map(own), mute: scene.mute.map(laneOf), solo: scene.solo.map(laneOf) });
 }
 
 export const openProject = (file) =>
   busy(`Opening ${file.name}…`, async () => {
-    const { scene, settings, takes, recordings, editor } = await upload("project", file, { model: modelInUse().name });
-    const withOwnReferences = await adopt(recordings);
-    const opened = takes.map(({ made, ...take }) => remember({ ...take, made: { ...made, scene: withOwnReferences(made.scene) } }));
-    useTake(opened.at(-1) ?? null, { scene: withOwnReferences(scene), settings });
+    const { scene, settings, takes, drafts, recordings, editor } = await upload("project", file, { model: modelInUse().name });
+    const adopted = await adopt(recordings);
+    const opened = takes.map(({ made, ...take }) => remember({ ...take, made: { ...made, scene: adopted(made.scene) } }));
+    update({ drafts: [...state.drafts.filter(isOfThisProject), ...drafts.map(adopted)] }); // the last scene's stay, for Undo
+    useTake(opened.at(-1) ?? null, { scene: adopted(scene), settings });
     const timecode = editor.timecode && !faultInStart(editor.timecode) ? editor.timecode : state.timecode;
     const missing = editor.media.filter((name) => name !== state.video?.name && name !== state.guide?.name);
     const notes = missing.map((name) => `${name} is not inside the project. Load it again in the Picture tab.`);

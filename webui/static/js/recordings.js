@@ -38,7 +38,8 @@ const send = (file, kind) => upload(kind, file, { model: modelInUse().name });
 
 /** A video or a guide is large, so it goes sooner than a reference. */
 export async function forgetOld() {
-  const owners = [state.scene, ...state.takes.map((take) => take.made.scene)].flatMap((scene) => [scene, ...scene.events]);
+  const scenes = [state.scene, ...state.drafts, ...state.takes.map((take) => take.made.scene)];
+  const owners = scenes.flatMap((scene) => [scene, ...scene.events]);
   const inUse = new Set([...owners.map((owner) => owner.reference?.id), state.video?.id, state.guide?.id]);
   for (const { id, kind, used } of await settled((await records()).getAll())) {
     if (!inUse.has(id) && Date.now() - used > (kind === "reference" ? 30 : 1) * DAY) (await records()).delete(id);

@@ -10,7 +10,7 @@ const TAKES = "cueline-takes-1"; // apart, since it is larger and changes less o
 // The language model's switch is left out, so that nothing is sent until it is turned on again.
 const KEPT = [
   ...["scene", "prompt", "promptIsNew", "seed", "settings", "model", "snap", "theme"],
-  ...["variations", "video", "guide", "timecode", "delivery", "projectName", "range"],
+  ...["variations", "video", "guide", "timecode", "delivery", "projectName", "range", "drafts"],
 ];
 
 let takeId;

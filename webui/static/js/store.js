@@ -7,7 +7,7 @@ export const EMPTY_SCENE = { caption: "", duration: 10, events: [], reference: n
 export const PLAIN_EVENT = { reference: null, seed: null, locked: false, gain: 0, pan: 0, fade_in: 0, fade_out: 0 };
 
 export const state = {
-  scene: EMPTY_SCENE, // events are { id, text, start, end, ...PLAIN_EVENT }
+  scene: EMPTY_SCENE, // events are { id, text, start, end, ...PLAIN_EVENT }; `project` is an id, new at each New and Open
   selection: new Set(), // of event ids
   past: [], // steps to undo; see edits.js
   future: [],
@@ -25,6 +25,7 @@ export const state = {
   reading: null, // { notes, scene }: remarks on a description or a file, shown while its scene is unchanged
   take: null, // the one in hand, which may still be growing
   takes: [], // the finished ones, oldest first; see takes.js
+  drafts: [], // scenes with no take that came in a project, and go back into it
   variations: null, // { event, name, before, ids }: the takes being compared
   remixing: false,
   video: null, // { id, name, fps, duration }

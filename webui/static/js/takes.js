@@ -28,13 +28,14 @@ export function changeTake(id, changes) {
 /** What the server is sent, for `made`. */
 export const asRequest = async (made) => ({ ...made, scene: await withServerKeys(made.scene) });
 
-/** The sound of `made` from a take's clips, or null if that needs the model. */
-export const remixOf = async (take, made) => (await post("remix", { ...(await asRequest(made)), previous: take.base })).take;
+/** The sound of `made` from a take's clips, or null if that needs the model. Unless `lasting`, it pushes out an older remix. */
+export const remixOf = async (take, made, lasting = false) =>
+  (await post("remix", { ...(await asRequest(made)), previous: take.base, lasting })).take;
 
 /** The take, once its audio is on the server. The server drops old remixes, since they can be made again. */
 export async function onServer(take) {
   if (await isOnServer(take.key)) return take;
-  const again = (await isOnServer(take.base)) && (await remixOf(take, take.made));
+  const again = (await isOnServer(take.base)) && (await remixOf(take, take.made, true)); // a save may need many at once
   if (again) return changeTake(take.id, again);
   changeTake(take.id, { gone: true });
   if (state.take?.id === take.id) update({ take: null });
