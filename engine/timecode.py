@@ -17,6 +17,7 @@ FASTEST = 120  # frames a second
 
 _RATE = re.compile(r"(?P<number>\d{1,6}(?:\.\d{1,20}|/[1-9]\d{0,5})?) ?(?P<counting>n?df)?", re.IGNORECASE | re.ASCII)
 _TIMECODE = re.compile(r"(\d\d?)[:;](\d\d)[:;](\d\d)[:;](\d{2,3})", re.ASCII)
+_TIMECODE_IN_TEXT = re.compile(r"(?<![\d:])\d\d?:\d\d:\d\d[:;]\d{2,3}(?!:?\d)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,15 @@ class FrameRate:
         return f"{round(float(self.exact), 3):g}{'df' if self.drop else ''}"
 
 
-def is_timecode(text: str) -> bool:
-    return bool(_TIMECODE.fullmatch(text.strip()))
+def timecodes_as_seconds(text: str, start: float, fps: FrameRate | Fraction | float | str | None) -> str:
+    """Each timecode in the text becomes a time such as 9.5s, counted from `start`."""
+
+    def since_start(match: re.Match[str]) -> str:
+        if (seconds := parse_timecode(match[0], fps) - start) < 0:
+            raise CuelineError(f"The timecode {match[0]} is before the scene's start.")
+        return f"{seconds:.6f}s"
+
+    return _TIMECODE_IN_TEXT.sub(since_start, text)
 
 
 def parse_timecode(text: str, fps: FrameRate | Fraction | float | str | None = None) -> float:

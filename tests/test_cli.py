@@ -84,6 +84,7 @@ def test_a_reference_and_its_strength_reach_the_render(tiny_model, tmp_path):
         (["rain", "--previous", "1"], "--project"),
         (["--project", "new.cueline"], "Describe a scene"),
         ([TWO, "--event", "3"], "a door knock"),
+        (["a dog at 00:59:00:00", "--start", "01:00:00:00"], "before the scene's start"),
         ([TWO, "--set", "3.gain=1"], "no event 3"),
         ([TWO, "--set", "1.volume=1"], "fade_in"),
         ([TWO, "--set", "1.gain=loud"], "gain"),
@@ -172,12 +173,29 @@ def test_variations_of_one_event_are_numbered_files_and_one_shots(cueline):
     assert zipfile.ZipFile("knocks.zip").namelist() == ["a door knock 01.flac", "a door knock 02.flac"]
 
 
+@pytest.mark.parametrize(("text", "warnings"), [(TWO, 0), (f"{TWO}, rain throughout", 1)])
+def test_one_shots_from_a_blend_say_when_they_hold_other_sounds(cueline, capsys, text, warnings):
+    cueline(text, "--mix", "blend", "--takes", "2", "--event", "2", "--one-shots", "knocks")
+    assert capsys.readouterr().err.count("Use stems to get it alone") == warnings
+
+
 def test_a_video_gives_the_duration_and_start_and_gets_the_sound(cueline, tmp_path):
     make_video(tmp_path / "cut.mov", rate=25, timecode="10:00:00:05")
     cueline(TEXT, "--video", "cut.mov", "-o", "new.mp4", "--stems", "stems")
     assert packets("new.mp4") == packets("cut.mov")
     stem = WavInfoReader("stems/a dog barking.wav")
     assert (stem.data.frame_count, stem.bext.time_reference) == (57_600, 36_000 * 48_000 + 9600)
+
+
+def test_a_project_from_the_page_brings_its_timecode_for_the_file_and_for_times(cueline):
+    ruler = {"shown": True, "fps": 24000 / 1001, "start": "01:00:00:00"}
+    Project(Scene.parse(TEXT), editor={"timecode": ruler}).save("p.cueline")
+    cueline("a dog at 01:00:00:12-01:00:01:00", "--set", "1.end=01:00:02:00", "--project", "p.cueline", "-o", "a.wav")
+    assert [(event.start, event.end) for event in Project.load("p.cueline").scene.events] == [(0.5005, 2.002)]
+    assert WavInfoReader("a.wav").bext.time_reference == round(3603.6 * 32_000)
+    Project(Scene.parse(TEXT), editor={"timecode": {"start": 7}}).save("other.cueline")
+    cueline("--project", "other.cueline", "-o", "b.wav")
+    assert WavInfoReader("b.wav").bext.time_reference == 0
 
 
 def test_the_output_never_replaces_a_reference(tmp_path, capsys):

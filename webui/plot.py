@@ -11,7 +11,7 @@ from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
 from engine.audio.picture import COLOUR_MAP, MOST_NAMED_LANES, Lane, lanes_of
-from engine.audio.spectrogram import BANDS, LANDMARKS, LOUDEST, QUIETEST, band_centres, spectrogram
+from engine.audio.spectrogram import BANDS, LOUDEST, QUIETEST, band_centres, landmarks, spectrogram
 from engine.take import Take
 
 COLUMNS = 1200
@@ -22,19 +22,20 @@ def spectrogram_plot(take: Take, start: int, end: int) -> dict[str, Any]:
     """The stretch between two samples, in the same number of columns however long it is."""
     lanes = lanes_of(take.plan.events)
     step = (end - start) / take.rate / COLUMNS
-    centres = band_centres(take.rate)
+    bands = [f"{centre:.0f} Hz" for centre in band_centres(take.rate)]
+    marks = landmarks(take.rate)
     levels = spectrogram(take.audio, take.rate, COLUMNS, start, end).round().astype(np.int8)
     heat = {
         "type": "heatmap",
         "z": {"dtype": "i1", "shape": f"{BANDS},{COLUMNS}", "bdata": b64encode(levels.tobytes()).decode()},
         "x0": start / take.rate + step / 2,
         "dx": step,
-        "y": centres.round().tolist(),
+        "y": bands,
         "zmin": QUIETEST,
         "zmax": LOUDEST,
         "colorscale": COLOUR_SCALE,
         "colorbar": {"ticksuffix": " dB", "thickness": 10, "outlinewidth": 0},
-        "hovertemplate": "%{x:.2f} s, %{y:.0f} Hz: %{z} dB<extra></extra>",
+        "hovertemplate": "%{x:.2f} s, %{y}: %{z} dB<extra></extra>",
     }
     layout = {
         "margin": {"l": 56, "r": 8, "t": 8, "b": 44},
@@ -46,10 +47,9 @@ def spectrogram_plot(take: Take, start: int, end: int) -> dict[str, Any]:
         },
         "yaxis": {
             "title": {"text": "Frequency (Hz)"},
-            "type": "log",
-            "range": np.log10([60, centres[-1]]).tolist(),
-            "tickvals": list(LANDMARKS),
-            "ticktext": list(LANDMARKS.values()),
+            "type": "category",  # evenly spaced rows are drawn as one picture, and others cell by cell
+            "tickvals": [bands[int(height * BANDS)] for height in marks.values()],
+            "ticktext": list(marks),
             "showgrid": False,
         },
         "yaxis2": {"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True},

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +40,7 @@ def project_routes(shelf: Shelf, models: Models, workers: Workers) -> APIRouter:
         editor = request.editor.model_dump() | {"names": names}
         drafts = [unrendered.scene(shelf) for unrendered in request.drafts]
         project = Project(scene, request.checked_settings(), draft.mix, draft.loop, takes, editor, drafts)
-        return download(shelf, "scene.cueline", partial(project.save, **file_limits()))
+        return download(shelf, "scene.cueline", lambda path: project.save(path, **file_limits()))
 
     @router.post("/project")
     async def save(request: Request, asked: SaveRequest) -> FileResponse:

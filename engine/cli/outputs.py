@@ -6,6 +6,7 @@ import argparse
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from engine.audio.write import ENCODERS, encoder_for
@@ -15,17 +16,18 @@ from engine.delivery.bundle import check_destination, is_zip
 from engine.delivery.video import CONTAINERS, RATE, check_video
 from engine.errors import CuelineError
 from engine.files import check_writable
+from engine.project import Project
 from engine.take import Take
-from engine.timecode import is_timecode
+from engine.timecode import parse_timecode
 
 
 class Outputs:
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, project: Project | None) -> None:
         self._args, self._numbers = args, range(1, args.takes + 1) if args.takes else [None]
         if not (args.out or args.stems or args.one_shots or args.project):
             raise CuelineError("Say where the sound goes, with -o FILE, --stems DIR, --one-shots DIR or --project FILE.")
         self.video = read_video(args.video) if args.video else None
-        self.delivery = _delivery(args, self.video)
+        self.delivery = _delivery(args, self.video, project)
         self._ending = args.out.suffix.lower() if args.out else ".wav"
         if self._ending in CONTAINERS:
             if not args.video:
@@ -89,14 +91,25 @@ class Outputs:
             yield take
 
 
-def _delivery(args: argparse.Namespace, video: Video | None) -> Delivery:
-    start, fps, rate = args.start, args.fps, args.rate
-    if video:
-        start, rate = start or video.start, rate or RATE
-        if not fps and any(map(is_timecode, [start or "", *(args.redo or "").split("-")])):
-            fps = f"{video.frame_rate}{'df' if ';' in (video.start or '') else ''}"
+def _delivery(args: argparse.Namespace, video: Video | None, project: Project | None) -> Delivery:
+    start, fps = _timecode_of(video, project)
+    start, fps, rate = args.start or start, args.fps or fps, args.rate or (RATE if video else None)
     depth = int(args.depth) if args.depth.isdecimal() else args.depth
     return Delivery(depth=depth, rate=rate, loudness=args.loudness, start=start or 0.0, fps=fps)
+
+
+def _timecode_of(video: Video | None, project: Project | None) -> tuple[str | None, str | None]:
+    """The start and frame rate of the picture, or else of the page's ruler when the project was saved."""
+    ruler = project.editor.get("timecode") if project else None
+    start, fps = (str(ruler.get("start")), ruler.get("fps")) if isinstance(ruler, dict) else (None, None)
+    if video:
+        start, fps = video.start or start, video.frame_rate
+    for known in filter(None, (start, "00:00:00:00")):
+        with suppress(CuelineError):  # not every video's rate has timecode, and another program may have written the project
+            counting = f"{fps}{'df' if ';' in known else ''}"
+            parse_timecode(known, counting)
+            return known, counting
+    return None, None
 
 
 def _numbered(path: Path, number: int | None) -> Path:

@@ -46,9 +46,10 @@ def add_command(commands: argparse._SubParsersAction) -> None:
 
 def _render(args: argparse.Namespace) -> None:
     from engine.cli.outputs import Outputs
-    from engine.cli.request import Request
+    from engine.cli.request import Request, open_project
 
-    outputs = Outputs(args)
-    request = Request(args, outputs.delivery, outputs.video)
+    project = open_project(args.project)
+    outputs = Outputs(args, project)
+    request = Request(args, project, outputs.delivery, outputs.video)
     outputs.spare(request.recordings)
     outputs.save(request.takes(), request.event)

@@ -22,7 +22,7 @@ from engine.plan import Plan
 from engine.project import Project, check_name
 from engine.scene import SEEDS, Reference, lane_of, quoted
 from engine.take import Mix, Take
-from engine.timecode import is_timecode, parse_timecode
+from engine.timecode import timecodes_as_seconds
 
 if TYPE_CHECKING:
     from engine.render import Options
@@ -31,13 +31,13 @@ MOST_TAKES = 99
 
 
 class Request:
-    def __init__(self, args: argparse.Namespace, delivery: Delivery, video: Video | None) -> None:
-        self._args = args
+    def __init__(self, args: argparse.Namespace, project: Project | None, delivery: Delivery, video: Video | None) -> None:
+        args = _without_timecodes(args, delivery)
+        self._args, self._project = args, project
         if args.takes is not None and not 1 <= args.takes <= MOST_TAKES:
             raise CuelineError(f"--takes is from 1 to {MOST_TAKES}, not {args.takes}.")
         if args.seed is not None and not 0 <= args.seed <= SEEDS.stop - (args.takes or 1):
             raise CuelineError(f"A seed is a whole number from 0 to {SEEDS.stop - (args.takes or 1)}, not {args.seed}.")
-        self._project = project = _open_project(args.project)
         previous = _previous(project, args.previous)
         kept = None
         if project:
@@ -50,7 +50,7 @@ class Request:
             "loop": project.loop if project and args.loop is None else args.loop,
             "settings": project.settings if project else None,
             "previous": previous,
-            "redo": _stretch(args, self._plan, previous, delivery) if args.redo else None,
+            "redo": _stretch(args, self._plan, previous) if args.redo else None,
         }
         if previous and args.previous:  # an earlier take brings back how it was made, too
             self._options |= {"mix": _mix(args), "loop": args.loop, "settings": None}
@@ -110,12 +110,20 @@ class Request:
         yield progress.take
 
 
-def _open_project(path: Path | None) -> Project | None:
+def open_project(path: Path | None) -> Project | None:
     if path is None:
         return None
     check_name(path)
     check_writable(path)
     return Project.load(path) if path.exists() else None
+
+
+def _without_timecodes(args: argparse.Namespace, delivery: Delivery) -> argparse.Namespace:
+    def plain(text: str | None) -> str | None:
+        return text and timecodes_as_seconds(text, delivery.start_seconds, delivery.fps)
+
+    assignments = [plain(text) if text.partition("=")[0].endswith((".start", ".end")) else text for text in args.set or ()]
+    return argparse.Namespace(**vars(args) | {"text": plain(args.text), "redo": plain(args.redo), "set": assignments})
 
 
 def _previous(project: Project | None, number: int | None) -> Take | None:
@@ -167,7 +175,7 @@ def _event_index(plan: Plan, number: int | None) -> int | None:
     return number - 1
 
 
-def _stretch(args: argparse.Namespace, plan: Plan, previous: Take | None, delivery: Delivery) -> tuple[float, float]:
+def _stretch(args: argparse.Namespace, plan: Plan, previous: Take | None) -> tuple[float, float]:
     if args.event is not None:
         raise CuelineError("Give --redo or --event, not both.")
     if previous is None:
@@ -175,9 +183,7 @@ def _stretch(args: argparse.Namespace, plan: Plan, previous: Take | None, delive
     times = [time.strip() for time in args.redo.split("-")]
     if len(times) != 2:
         raise CuelineError(f"--redo takes a start and an end, as in 3-5.5, not {quoted(args.redo)}.")
-    start, end = (
-        parse_timecode(time, delivery.fps) - delivery.start_seconds if is_timecode(time) else read_time(time) for time in times
-    )
+    start, end = map(read_time, times)
     if not 0 <= start < min(end, plan.duration):
         raise CuelineError(f"Cannot redo from {start:g} s to {end:g} s in a scene of {plan.duration:g} s.")
     return start, end

@@ -44,6 +44,8 @@ def save_one_shots(
             if not clip.any():
                 notes.append(f"{quoted(name)} is silent with seed {take.seed}, and was left out.")
                 continue
+            if index is not None and take.mix == "blend" and _is_overlapped(take, index):
+                notes.append(f"In a blend, {quoted(name)} comes with the sounds that overlap it. Use stems to get it alone.")
             loop = take.loop and index is None  # trimming would break it
             encoding = delivery.encoding(ENCODERS[ending], take.rate, len(clip))
             master = Master(clip if loop else _trimmed(clip, take.rate), take.rate, encoding, delivery.loudness, loop)
@@ -52,7 +54,13 @@ def save_one_shots(
             notes += [f"{file.name}: {note}" for note in master.notes]
         if not any(bundle):
             raise CuelineError("There is no sound to save as one-shots.")
-    return notes
+    return list(dict.fromkeys(notes))
+
+
+def _is_overlapped(take: Take, index: int) -> bool:
+    sounds = take.plan.sounds
+    own = sounds[index]
+    return any(other is not own and other.start < own.end and own.start < other.end for other in sounds)
 
 
 def _trimmed(clip: np.ndarray, rate: int) -> np.ndarray:

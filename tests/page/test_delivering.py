@@ -82,17 +82,18 @@ def test_a_project_plays_the_same_in_another_browser_with_no_render(editor, engi
 
 def test_every_kept_remix_is_saved_and_only_in_its_own_project(editor, monkeypatch):
     monkeypatch.setattr("webui.shelf.REMIXES_KEPT", 1)
-    stems_of(editor, [DOG], 4)
+    stems_of(editor, [DOG], 2.5)
     editor.tab("Takes")
     for number in (1, 2, 3):
-        editor.drag(editor.event(), 1)
+        editor.drag(editor.event(), 0.5)
         editor.wait_for_remix()
         editor.button(f"Keep take {number}").click()
-    for _ in range(2):
-        file = editor.download(editor.button("Save"))
-        assert [take.plan.events[0].start for take in Project.load(file).takes] == [1, 2, 3]
-        editor.choose("Open", "yard.cueline", file.read_bytes())
-        expect(editor["#status"]).to_contain_text("Opened")
+    first = editor.download(editor.button("Save"))
+    editor.choose("Open", "yard.cueline", first.read_bytes())
+    expect(editor["#status"]).to_contain_text("Opened")
+    for file in (first, editor.download(editor.button("Save"))):
+        assert [take.plan.events[0].start for take in Project.load(file).takes] == [0.5, 1, 1.5]
+    expect(editor["#status"]).to_contain_text("Left out 3 starred takes")
 
 
 def test_a_project_from_python_remixes_and_a_bad_one_changes_nothing(editor, engine, tiny, tmp_path, monkeypatch):

@@ -73,6 +73,21 @@ def test_a_codec_that_the_browser_lacks_is_shown_and_the_videos_sound_guides(edi
     expect(editor["#monitor, #guide-row"].filter(visible=True)).to_have_count(0)
 
 
+def test_a_description_may_give_the_rulers_timecodes(editor):
+    editor.tab("Picture")
+    editor["#timecode-shown"].check()
+    editor.type_in("#timecode-start", "01:00:00:00")
+    editor["#prompt"].fill("a dog at 00:59:59:00")
+    editor.button("To timeline").click()
+    expect(problem(editor, "prompt")).to_contain_text("starts at 01:00:00:00")
+    editor["#prompt"].fill("a dog at 01:00:01:05-01:00:02:00")
+    editor.button("To timeline").click()
+    editor.event().click()
+    editor.tab("Edit")
+    expect(editor["#event-start-timecode"]).to_have_value("01:00:01:05")
+    expect(editor["#event-end-timecode"]).to_have_value("01:00:02:00")
+
+
 def test_the_pages_timecode_agrees_with_the_engines(editor):
     editor.tab("Picture")
     editor.type_in("#timecode-start", "00:00:00;00")

@@ -34,6 +34,6 @@ watch(["takes", "take", "variations", "tab"], () => {
   const listed = state.takes.filter((take) => take.kept || !state.variations?.ids.includes(take.id));
   redrawKeepingFocus($("history"), listed.toReversed().map(row));
   $("history-help").textContent = listed.length
-    ? "A take brings its timeline back with it. Starred takes stay here, and are saved in the project."
+    ? "A take brings its timeline back with it. Starred takes stay here, and are saved in their project."
     : "Every take that you generate is listed here.";
 });

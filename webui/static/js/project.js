@@ -30,10 +30,10 @@ const isOfThisProject = (scene) => scene.project === state.scene.project;
 async function takesToSave() {
   const inHand = state.take?.whole ? [state.take] : [];
   const kept = state.takes.filter((take) => take.kept && take.id !== state.take?.id);
-  const wanted = [...kept.filter((take) => isOfThisProject(take.made.scene)), ...inHand];
+  const own = kept.filter((take) => isOfThisProject(take.made.scene));
   const takes = [];
-  for (const take of wanted) takes.push(await onServer(take).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
-  return { takes: takes.filter(Boolean), lost: takes.filter((take) => !take).length };
+  for (const take of [...own, ...inHand]) takes.push(await onServer(take).catch((error) => (error.status === 404 ? null : Promise.reject(error))));
+  return { takes: takes.filter(Boolean), lost: takes.filter((take) => !take).length, others: kept.length - own.length };
 }
 
 async function namesOfReferences(scenes) {
@@ -46,7 +46,7 @@ async function namesOfReferences(scenes) {
 export const saveProject = () =>
   busy("Saving…", async () => {
     const { prompt, timecode, video, guide, projectName } = state;
-    const [made, { takes, lost }] = [asked(), await takesToSave()];
+    const [made, { takes, lost, others }] = [asked(), await takesToSave()];
     const project = await asRequest(made);
     const drafts = state.drafts.filter(isOfThisProject);
     project.drafts = await Promise.all(drafts.map(withServerKeys));
@@ -55,8 +55,10 @@ export const saveProject = () =>
     const editor = { prompt, timecode, media, takes: takes.map(({ label, kept }) => ({ label, kept })) };
     const reply = await send("api/project", { ...project, takes: takes.map((take) => take.key), names, editor });
     await saveReply(reply, `${projectName}.cueline`);
-    const remark = lost ? ` ${counted(lost, "take")} had no audio left on the server.` : "";
-    update({ message: `Saved ${projectName}.cueline with ${counted(takes.length, "take")}.${remark}` });
+    const remarks = [`Saved ${projectName}.cueline with ${counted(takes.length, "take")}.`];
+    if (lost) remarks.push(`${counted(lost, "take")} had no audio left on the server.`);
+    if (others) remarks.push(`Left out ${counted(others, "starred take")} from before New or Open.`);
+    update({ message: remarks.join(" ") });
   });
 
 /** Stores a project's recordings in the browser, and gives a function that makes each of its scenes the page's own. */

@@ -4,13 +4,15 @@ import { Problem, post } from "./api.js";
 import { $, commitTyping } from "./dom.js";
 import { replaceScene, reviseScene } from "./edits.js";
 import { state, update, watch } from "./store.js";
+import { timecodesAsSeconds } from "./timecode.js";
 import { fit } from "./view.js";
 
 /** Replaces the timeline with what is typed, or with an example. */
 export async function readPrompt(signal, example) {
   const { prompt, promptDuration, scene, llm } = state;
   update({ job: { label: "Reading the description…" } });
-  const reply = await post("describe", example ? { text: example } : { text: prompt, duration: promptDuration, llm }, signal);
+  const text = example ?? (state.timecode.shown ? timecodesAsSeconds(prompt) : prompt);
+  const reply = await post("describe", example ? { text } : { text, duration: promptDuration, llm }, signal);
   commitTyping();
   if (state.scene !== scene) {
     throw new Problem("You changed the timeline while the description was being read, so it was kept.", { place: "prompt" });

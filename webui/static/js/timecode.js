@@ -1,5 +1,6 @@
 // Timecode. As in the engine, a semicolon in the start means drop-frame counting.
 
+import { Problem } from "./api.js";
 import { asClock, inSeconds } from "./numbers.js";
 import { state } from "./store.js";
 
@@ -47,6 +48,14 @@ export function fromTimecode(text) {
   const frame = frameNumber(text);
   return frame === null ? null : (frame - frameNumber(state.timecode.start)) / state.timecode.fps;
 }
+
+/** Each timecode in a description becomes a time in seconds. */
+export const timecodesAsSeconds = (text) =>
+  text.replace(/(?<![\d:])\d\d?:\d\d:\d\d[:;]\d{2,3}(?!:?\d)/g, (label) => {
+    const seconds = fromTimecode(label);
+    if (seconds !== null && seconds >= 0) return `${seconds.toFixed(6)}s`;
+    throw new Problem(`${label} is not a frame of this scene, which starts at ${state.timecode.start}.`, { place: "prompt" });
+  });
 
 /** What is wrong with a timecode's start, if anything. */
 export function faultInStart(timecode) {
