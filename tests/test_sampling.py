@@ -260,7 +260,7 @@ def test_a_window_that_one_layer_holds_whole_keeps_the_plans_caption():
 
 def test_the_leveller_meets_its_level_at_once_and_follows_drift_slowly():
     def levelled(amplitudes):
-        level, tone = Leveller([Event(text="a dog", start=0, end=15)]), torch.sin(torch.arange(64_000) / 5)
+        level, tone = Leveller([Event(text="a dog", start=0, end=30)]), torch.sin(torch.arange(64_000) / 5)
         return [20 * np.log10(a * tone.std().item() * level(mel.band_power(a * tone), 50)[-1]) for a in amplitudes]
 
     assert levelled([0.05]) == pytest.approx([-26], abs=0.1)

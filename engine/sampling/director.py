@@ -82,7 +82,8 @@ class Director:
         for text, reference in voiced:
             voice = self._job.heard[reference]
             if self._adapter:
-                styles.append(reference.strength * self._adapter(self._words(text), voice.vectors))
+                # It was never trained past 1, where only matching and guidance go on growing.
+                styles.append(min(reference.strength, 1) * self._adapter(self._words(text), voice.vectors))
             if self._guided_by_recordings:
                 follows.append((self._recording_guide(text, voice), RECORDING_WEIGHT * reference.strength / len(voiced)))
 

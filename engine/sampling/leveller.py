@@ -9,15 +9,13 @@ import numpy as np
 from torch import Tensor
 
 from engine.models import mel
-from engine.planning.words import is_steady
 from engine.scene import Event
 from engine.style.pieces import level_gain
 
 FIRST_LISTEN = 4.0  # seconds heard before the first gain is chosen
 MOST_GAIN = 36.0  # dB
 FASTEST = 0.3  # dB a second: enough to undo drift, and too slow to flatten a decay
-STEADY_DB = -4.0  # rain, wind and the like sit under other sounds
-BY_LENGTH = ((3.0, 6.0, 15.0), (0.0, -3.0, -6.0))  # and so does anything that goes on: seconds, and decibels
+BY_LENGTH = ((4.0, 10.0, 30.0), (0.0, -2.0, -6.0))  # a sound that goes on sits under the others: seconds, and decibels
 
 
 class Leveller:
@@ -25,7 +23,7 @@ class Leveller:
 
     def __init__(self, sounds: Sequence[Event]) -> None:
         """The level is that of the most prominent of `sounds`."""
-        self._offset = max(STEADY_DB * is_steady(s.text) + float(np.interp(s.end - s.start, *BY_LENGTH)) for s in sounds)
+        self._offset = max(float(np.interp(sound.end - sound.start, *BY_LENGTH)) for sound in sounds)
         self._gain: float | None = None
 
     def __call__(self, power: Tensor, frames: int) -> np.ndarray:
