@@ -51,33 +51,40 @@ class Router:
 
     def __init__(self, routes: Sequence[Route], device: torch.device, key_bias: Tensor | None = None) -> None:
         routes = [route for route in routes if route.weight and route.queries]
-
-        def joined(parts: Sequence[Sequence[int]]) -> Tensor:
-            return torch.tensor(list(chain.from_iterable(parts)), dtype=torch.long, device=device)
-
-        self._query_counts = [len(route.queries) for route in routes]
-        self._key_counts = [len(route.keys) for route in routes]
-        self._queries = joined([route.queries for route in routes])
-        self._keys = joined([route.keys for route in routes])
-        self._targets = joined([route.targets or route.queries for route in routes])
+        self._queries = _Rows([route.queries for route in routes], device)
+        self._keys = _Rows([route.keys for route in routes], device)
+        self._targets = _Rows([route.targets or route.queries for route in routes], device)
         self._biases = [None if key_bias is None else key_bias[list(route.keys)][None] for route in routes]
         weights = [route.weight for route in routes for _ in route.queries]
-        self._weights = torch.tensor(weights, device=device)[:, None]
+        self._weights = None if set(weights) == {1} else torch.tensor(weights, device=device)[:, None]
 
     def __call__(self, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         """Takes (rows, heads, head width) and gives (query rows, width)."""
-
-        def split(x: Tensor, rows: Tensor, counts: list[int]) -> list[Tensor]:
-            return [part.transpose(0, 1)[None] for part in x.index_select(0, rows).split(counts)]
-
         dtype = q.dtype
         if q.is_cpu and q.requires_grad:  # the CPU kernel's backward pass is several times slower in bfloat16
             q, k, v = q.float(), k.float(), v.float()
-        queries = split(q, self._queries, self._query_counts)
-        keys, values = (split(x, self._keys, self._key_counts) for x in (k, v))
         biases = [None if bias is None else bias.to(q) for bias in self._biases]
         with torch.autocast(q.device.type, enabled=False):
-            outputs = list(map(F.scaled_dot_product_attention, queries, keys, values, biases))
-        heard = torch.cat([output.squeeze(0).transpose(0, 1) for output in outputs]).flatten(1)
-        weighted = heard * self._weights.to(heard)
-        return heard.new_zeros(len(q), heard.shape[1]).index_add_(0, self._targets, weighted).to(dtype)
+            outputs = map(F.scaled_dot_product_attention, self._queries.of(q), self._keys.of(k), self._keys.of(v), biases)
+            parts = [output.squeeze(0).transpose(0, 1) for output in outputs]
+        heard = (torch.cat(parts) if len(parts) > 1 else parts[0]).flatten(1)
+        if self._weights is not None:
+            heard = heard * self._weights.to(heard)
+        if self._targets.span != slice(0, len(q)):
+            heard = heard.new_zeros(len(q), heard.shape[1]).index_add_(0, self._targets.index, heard)
+        return heard.to(dtype)
+
+
+class _Rows:
+    """Several routes' rows, end to end. Most often they are one unbroken span, and need no copying."""
+
+    def __init__(self, parts: Sequence[Sequence[int]], device: torch.device) -> None:
+        rows = list(chain.from_iterable(parts))
+        self._counts = [len(part) for part in parts]
+        self.index = torch.tensor(rows, dtype=torch.long, device=device)
+        self.span = slice(rows[0], rows[-1] + 1) if rows and rows == list(range(rows[0], rows[-1] + 1)) else None
+
+    def of(self, x: Tensor) -> list[Tensor]:
+        """Each route's rows, as (1, heads, rows, head width)."""
+        chosen = x[self.span] if self.span else x.index_select(0, self.index)
+        return [part.transpose(0, 1)[None] for part in chosen.split_with_sizes(self._counts)]
