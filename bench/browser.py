@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, FloatRect, Locator, Page, expect, sync_playwright
+from playwright.sync_api import Browser, FloatRect, Locator, Page, ViewportSize, expect, sync_playwright
 
 from engine.planning.llm import LlmPlanner
 from engine.render import Engine
@@ -24,6 +24,7 @@ FLAGS = [
     "--use-fake-device-for-media-stream",  # a microphone that beeps
 ]
 PATIENCE = 60_000  # milliseconds
+WINDOW: ViewportSize = {"width": 1440, "height": 860}
 
 Cue = tuple[str, float, float]
 
@@ -57,15 +58,14 @@ class Editor:
     """The page, in a user's terms."""
 
     def __init__(self, browser: Browser, address: str, **device: Any) -> None:
-        self.page: Page = browser.new_context(**{"viewport": {"width": 1440, "height": 860}, **device}).new_page()
+        self.page: Page = browser.new_context(**{"viewport": WINDOW, **device}).new_page()
         self.page.set_default_timeout(PATIENCE)
         self.errors: list[str] = []
         self.requests: list[str] = []
         self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
         self.page.on("console", lambda line: self.errors.append(line.text) if "Content Security Policy" in line.text else None)
         self.page.on("request", lambda request: self.requests.append(request.url))
-        self.page.goto(address)
-        self.page.wait_for_selector("body:not([inert])")
+        self.visit(address)
 
     def __getitem__(self, selector: str) -> Locator:
         return self.page.locator(selector)
@@ -75,6 +75,10 @@ class Editor:
 
     def event(self, index: int = 0) -> Locator:
         return self[".event"].nth(index)
+
+    def visit(self, address: str) -> None:
+        self.page.goto(address)
+        self.page.wait_for_selector("body:not([inert])")
 
     def reload(self) -> None:
         self.page.reload()

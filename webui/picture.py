@@ -24,7 +24,7 @@ from webui.workers import Workers
 STILL_WIDTH = 640  # pixels
 
 
-def picture_routes(shelf: Shelf, models: Models, workers: Workers) -> APIRouter:
+def picture_routes(shelf: Shelf, models: Models, uploads: Workers, drawings: Workers) -> APIRouter:
     """Sound is decoded at the chosen model's rate, so that it plays in step with a take."""
     router = APIRouter()
 
@@ -33,7 +33,7 @@ def picture_routes(shelf: Shelf, models: Models, workers: Workers) -> APIRouter:
         with shelf.adding((models.loaded(model) or models.first).rate, channels=2) as sound:
             await save_body(request, sound.recording)
             with called(name, sound.recording):
-                await workers.run(request, _decode_guide, sound)
+                await uploads.run(request, _decode_guide, sound)
         return describe(sound)
 
     @router.post("/upload/video")
@@ -41,13 +41,13 @@ def picture_routes(shelf: Shelf, models: Models, workers: Workers) -> APIRouter:
         with shelf.adding((models.loaded(model) or models.first).rate, channels=2) as sound:
             await save_body(request, sound.recording)
             with called(name, sound.recording):
-                facts = await workers.run(request, _decode_video, sound)
+                facts = await uploads.run(request, _decode_video, sound)
         return describe(sound) | {"video": {"fps": float(facts.frame_rate), "duration": facts.duration, "start": facts.start}}
 
     @router.get("/videos/{key}/frame")
-    def frame(key: str, time: Annotated[float, Query(ge=0, le=24 * 3600)]) -> Response:
+    async def frame(request: Request, key: str, time: Annotated[float, Query(ge=0, le=24 * 3600)]) -> Response:
         """For a browser that cannot decode the video."""
-        return Response(_still(shelf.get(key), time), media_type="image/jpeg")
+        return Response(await drawings.run(request, _still, shelf.get(key), time), media_type="image/jpeg")
 
     return router
 

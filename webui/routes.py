@@ -31,16 +31,16 @@ ASSETS = Path(__file__).parents[1] / "assets"
 
 def page_routes(models: Models, llm: LlmPlanner | None, shelf: Shelf) -> list[APIRouter]:
     # Apart, so that a long export holds up neither an upload nor the remix that follows a drag.
-    uploads, exports, plots, remixes = Workers(2), Workers(2), Workers(2), Workers(4)
+    uploads, exports, drawings, remixes = Workers(2), Workers(2), Workers(2), Workers(4)
     return [
         _setup_routes(models, llm),
         model_routes(models),
         planning_routes(models, llm),
         timeline_routes(shelf, uploads),
         reference_routes(shelf, models, uploads),
-        sound_routes(shelf, plots),
+        sound_routes(shelf, drawings),
         remix_routes(models, llm, shelf, remixes),
-        picture_routes(shelf, models, uploads),
+        picture_routes(shelf, models, uploads, drawings),
         delivery_routes(shelf, exports),
         project_routes(shelf, models, exports),
     ]

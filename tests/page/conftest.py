@@ -1,14 +1,19 @@
-"""One server and one browser for all the page's tests. Each test gets a visitor of its own."""
+"""One server and one browser for all the page's tests. Each test starts with nothing stored."""
 
 import threading
-from contextlib import closing
 
 import pytest
 
-from bench.browser import Editor, chromium, serving
+from bench.browser import WINDOW, Editor, chromium, serving
 from engine.planning.planner import make_plan
 from engine.scene import Event, Scene
 from webui.shelf import Shelf
+
+FORGET = """() => new Promise((onsuccess, onerror) => {
+    localStorage.clear();
+    sessionStorage.clear();
+    Object.assign(indexedDB.deleteDatabase("cueline"), { onsuccess, onerror });
+})"""
 
 
 class WatchedEngine:
@@ -76,6 +81,7 @@ def address(site):
 @pytest.fixture
 def engine(site, tiny, monkeypatch):
     monkeypatch.setattr(tiny.model, "name", site[1].name)  # a take says which model made it
+    monkeypatch.setattr(tiny.model, "steps", 3)  # its sound means nothing anyway
     site[1].reset(tiny)
     yield site[1]
     site[1].free.set()
@@ -98,11 +104,35 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="package")
+def tabs():
+    """By device. A new one costs the browser more than the average test does, so each is wiped and used again."""
+    return {}
+
+
+def wipe(editor, address):
+    editor.page.unroute_all(behavior="ignoreErrors")
+    editor.page.goto(f"{address}page/icon.svg")  # the same origin, with no script that would store anything again
+    editor.page.evaluate(FORGET)
+    editor.page.mouse.up()
+    for key in ("Alt", "Control", "Shift"):
+        editor.page.keyboard.up(key)
+    editor.errors.clear()
+    editor.requests.clear()
+
+
 @pytest.fixture
-def editor(browser, address, engine, request):
+def editor(browser, tabs, address, engine, request):
     """Every test also shows that the page raises no error and loads nothing from another host."""
-    editor = Editor(browser, address, **getattr(request, "param", {"permissions": ["microphone"]}))
-    with closing(editor.page.context):
-        yield editor
-    assert editor.errors == []
-    assert [url for url in editor.requests if not url.startswith((address, "data:", "blob:"))] == []
+    device = getattr(request, "param", {"permissions": ["microphone"]})
+    if editor := tabs.pop(repr(device), None):
+        editor.page.set_viewport_size(device.get("viewport", WINDOW))
+        editor.visit(address)
+    else:
+        editor = Editor(browser, address, **device)
+    yield editor
+    errors, requests = list(editor.errors), list(editor.requests)
+    wipe(editor, address)
+    tabs[repr(device)] = editor
+    assert errors == []
+    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []

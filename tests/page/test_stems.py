@@ -4,12 +4,12 @@ import json
 import re
 from contextlib import ExitStack, closing
 
-import httpx
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from bench.browser import Editor, serving
+from bench.process import plain_client
 from webui import jobs
 from webui.limits import LIMITS
 from webui.shelf import REMIXES_KEPT
@@ -94,7 +94,7 @@ def test_many_remixes_level_off_and_a_dropped_one_is_made_again(editor, engine, 
     moved, request = engine.remixed.audio, asked.value.post_data_json
     base = shelf.get(request["previous"])
     mine, folders = shelf.get(base.remixes[0]), len(list(base.folder.parent.iterdir()))
-    with httpx.Client(base_url=address, trust_env=False) as other_tab:
+    with plain_client(address) as other_tab:
         for _ in range(4 * REMIXES_KEPT):
             latest = shelf.get(other_tab.post("api/remix", json=request).json()["take"]["key"])
     assert len(list(base.folder.parent.iterdir())) == folders + REMIXES_KEPT - 1
@@ -112,7 +112,7 @@ def test_a_remix_passes_a_full_queue_in_which_visitors_see_their_place(browser, 
     with ExitStack() as stack:
         address = stack.enter_context(serving(engine, others={}))
         editor, waiting = Editor(browser, address), Editor(browser, address)
-        client = stack.enter_context(httpx.Client(base_url=address, trust_env=False, timeout=60))
+        client = stack.enter_context(plain_client(address, 60))
         for each in (editor, waiting):
             stack.enter_context(closing(each.page.context))
         stack.callback(engine.free.set)
