@@ -59,7 +59,7 @@ def quick_autoencoder(autoencoder: Autoencoder) -> Autoencoder:
 
 
 def _attend(_: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-    return F.scaled_dot_product_attention(*(x.transpose(0, 1) for x in (q, k, v))).transpose(0, 1).flatten(1)
+    return F.scaled_dot_product_attention(q.transpose(0, 1), k.transpose(0, 1), v.transpose(0, 1)).transpose(0, 1).flatten(1)
 
 
 def _noise(*shape: int) -> Tensor:
