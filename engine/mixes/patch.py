@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -135,13 +136,13 @@ def _to_splice(blend: Blend, previous: Take, stretches: list[range]) -> list[ran
 def _splice(audio: np.ndarray, stretch: range, blend: Blend, tracks: Sequence[Track]) -> None:
     length, rate = blend.length, blend.take.rate
     new = np.zeros((len(audio), len(stretch)), np.float32)
-    for turn in (0, length) if blend.seam else (0,):
-        samples = range(stretch.start - turn, stretch.stop - turn)
-        for track in tracks:
-            Playback(track, new, samples, blend.seam).advance(len(track.frames))
+    turns = [range(stretch.start - turn, stretch.stop - turn) for turn in ((0, length) if blend.seam else (0,))]
+    for samples, track in product(turns, tracks):
+        Playback(track, new, samples, blend.seam).advance(len(track.frames))
     new *= limiting_gain(new, rate)
-    places, fade = np.arange(stretch.start, stretch.stop), round(SPLICE * rate)
-    new[:, :fade] = cross_fade(audio[:, places[:fade] % length], new[:, :fade])
-    new[:, -fade:] = cross_fade(new[:, -fade:], audio[:, places[-fade:] % length])
-    inside = slice(None) if blend.seam else (places >= 0) & (places < length)
-    audio[:, places[inside] % length] = new[:, inside]
+    fade = round(SPLICE * rate)
+    new[:, :fade] = cross_fade(audio[:, np.array(stretch[:fade]) % length], new[:, :fade])
+    new[:, -fade:] = cross_fade(new[:, -fade:], audio[:, np.array(stretch[-fade:]) % length])
+    for samples in turns:
+        if inside := common(samples, range(length)):
+            audio[:, as_slice(inside)] = new[:, inside.start - samples.start : inside.stop - samples.start]

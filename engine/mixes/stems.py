@@ -70,7 +70,7 @@ class Stems:
             playback.advance(final)
             yield share
         is_ambience = is_steady(sound.text) or length > AMBIENCE
-        clip = trimmed(audio, length, model.rate, is_struck(sound.text))
+        clip = trimmed(audio, length, model.rate, is_struck(sound.text), is_ambience)
         if is_ambience and len(clip) == 1:
             clip = widened(clip[0], model.rate)
         self._sources[index] = Source((self._asked[index],), self._seeds[index], clip)
