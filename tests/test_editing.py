@@ -128,7 +128,7 @@ def test_a_clip_starts_on_its_strike_and_rings_out_with_no_new_one():
     assert np.flatnonzero(np.abs(clip[0]) > 0.3)[0] / RATE < 0.012
     assert level(clip, 0.55, 0.6) == pytest.approx(level(clip, 0, 0.05) - 41, abs=5)
     assert np.abs(clip[0, round(0.6 * RATE) :]).max() < 0.03
-    assert trimmed(noise, 0.4, RATE, struck=False).shape[1] / RATE == pytest.approx(0.52, abs=0.01)
+    assert trimmed(noise, 0.4, RATE, struck=False).shape[1] / RATE == pytest.approx(0.48, abs=0.01)
 
 
 @pytest.mark.parametrize(

@@ -200,9 +200,9 @@ def test_matching_passes_on_what_a_sound_is_like_but_not_when_it_happens():
 
     theirs, ours = torch.tensor([4.0, 2, 0, 0, 0, 0, 0, 0]), torch.tensor([4.0, 0, 2, 0, 0, 0, 0, 0])
     recording, clean = bursts([1, 0, 1, 0], theirs, 0), bursts([0, 0, 1, 1, 0, 1], ours, 1)
-    matched = Matching(recording, 1).impose(clean, 0.5)
+    matched = Matching(recording, 1).impose(clean, 0 * clean, 0.5)
     torch.testing.assert_close(matched[5::10], bursts([0, 0, 1, 1, 0, 1], theirs, 2)[5::10], atol=0.8, rtol=0)
-    assert torch.equal(Matching(recording, 0).impose(clean, 0.5), clean)
+    assert torch.equal(Matching(recording, 0).impose(clean, 0 * clean, 0.5), clean)
 
 
 def latents(model, windows, **options):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 ATTACK = 0.005  # seconds
-RELEASE = 0.12  # seconds that a sound takes to die away after its end
+RELEASE = 0.08  # seconds that a sound takes to die away after its end
 LAST_RELEASE = 0.05  # seconds before the end of the file, where there is no room to ring on
 
 

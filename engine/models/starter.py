@@ -21,7 +21,7 @@ from engine.models.vocabulary import Vocabulary
 from engine.style.adapter import PromptAdapter
 
 SHIPPED = Path(__file__).parents[2] / "assets" / "starter"
-SHIFT = 3.0  # of the schedule towards high noise, where what a sound is gets settled
+SHIFT = 2.0  # of the schedule towards high noise, where what a sound is gets settled
 
 
 class Starter:
@@ -29,13 +29,13 @@ class Starter:
     channels = 1
     hop = mel.HOP * STACK
     longest_clip = LONGEST_CLIP
-    steps = 12
-    guidance = 5.0
+    steps = 8
+    guidance = 4.0
     layers = 3
-    match = 0.4
+    match = 0.5
     renoises = False
     text_tokens: int | None = None
-    guided_between = (0.45, 0.96)
+    guided_between = (0.6, 1.0)
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
         network, card = load_starter(folder)

@@ -55,17 +55,17 @@ class SegmentDenoiser:
         return self._guided[0] <= sigma <= self._guided[1]
 
     def __call__(self, x: Tensor, sigma: float) -> Tensor:
-        clean = torch.zeros_like(x)
+        clean, push = torch.zeros_like(x), torch.zeros_like(x)
         if self._captioned:
             noisy = x[self._rows]
             velocity = self._captioned.velocity(noisy, sigma)
             if self._uncaptioned and self.guides_at(sigma):
-                velocity = self._uncaptioned.velocity(noisy, sigma).lerp(velocity, self._guidance)
-            clean[self._rows] = noisy - sigma * velocity
+                push[self._rows] = sigma * (self._guidance - 1) * (self._uncaptioned.velocity(noisy, sigma) - velocity)
+            clean[self._rows] = noisy - sigma * velocity + push[self._rows]
         for part in self._parts:
             own = clean[part.frames.start : part.frames.stop]
             if part.matching:
-                own.copy_(part.matching.impose(own, sigma))
+                own.copy_(part.matching.impose(own, push[part.frames.start : part.frames.stop], sigma))
             if part.steadied_by:
                 own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
             if part.known and self._pins_known:

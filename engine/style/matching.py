@@ -13,7 +13,8 @@ SPREAD_BELOW = 0.62  # the noise level under which a prediction has detail to sc
 SPREAD_LIMITS = (0.6, 1.6)  # on one step's scaling
 FREE_BELOW = 0.3  # the noise level under which frames are left to the model
 NEIGHBOURS, OUTLINE, OUTLINE_WEIGHT = 3, 24, 0.6  # a frame is also known by so many channels of so many frames on each side
-SOFTNESS = 0.05  # of the recording's variance
+SOFTNESS = 0.02  # of the recording's variance
+SPARED = 2.0  # times the push of guidance; more than once, since later steps have no guidance and still pull
 BALANCING = 5  # Sinkhorn iterations
 
 
@@ -22,9 +23,13 @@ class Matching:
     recording: Tensor  # (frames, channels)
     weight: float
 
-    def impose(self, clean: Tensor, sigma: float) -> Tensor:
+    def impose(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
+        """`push` is what guidance added to `clean`. It is kept out of the pull, so that the words still count."""
+        clean = clean - SPARED * push
         clean = clean.lerp(self._with_its_statistics(clean, sigma), OVERALL * self.weight)
-        return clean.lerp(self._attended(clean), self.weight) if sigma >= FREE_BELOW else clean
+        if sigma >= FREE_BELOW:
+            clean = clean.lerp(self._attended(clean), self.weight)
+        return clean + SPARED * push
 
     def _with_its_statistics(self, clean: Tensor, sigma: float) -> Tensor:
         detail = clean - clean.mean(0)
