@@ -22,6 +22,7 @@ TIMING: dict[str, dict[str, Any]] = {
 LONG_FORM: dict[str, dict[str, Any]] = {
     "defaults": {},
     "λ 0": {"consistency": 0},
+    "λ 0.2": {"consistency": 0.2},
     "λ 0.5": {"consistency": 0.5},
     "composition by centre": {"composition": "centre"},
     "composition by edge": {"composition": "edge"},

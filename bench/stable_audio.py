@@ -17,6 +17,7 @@ import torch
 from bench.random_stable_audio import stock_pipeline, write_checkpoint
 from bench.speed import in_fresh_process, peak_memory
 from engine import Event, Scene, Settings
+from engine.models import int8
 from engine.models.precision import best_device, fast_dtype
 from engine.models.stable_audio.config import Config, read_config
 from engine.render import Engine
@@ -55,6 +56,7 @@ def main() -> None:
 
 def _cueline(folder: Path, seconds: float) -> tuple[int, Measured, Measured]:
     engine, scene = Engine(folder), five_windows(seconds)
+    print(f"int8 serves {len(engine.model.quick_velocities(engine.model.steps))} of {engine.model.steps} steps", flush=True)
     engine.render(five_windows(1), 0, settings=Settings(steps=1))
     in_place = _measure(partial(engine.render, scene, 0), seconds)
     sub_latents = _measure(partial(engine.render, scene, 0, settings=Settings(timing="sub-latents")), float("inf"))
@@ -80,9 +82,11 @@ def _measure(run: Callable[[], object], seconds: float) -> Measured:
 
 
 def _peak_flops() -> float:
+    """In the fastest format that Cueline may use."""
     device = best_device()
     matrix = torch.ones(2048, 2048, dtype=fast_dtype(device), device=device)
-    return 2 * 2048**3 / min(_measure(lambda: (matrix @ matrix)[0, 0].item(), 0)[0] for _ in range(5))
+    multiply = int8.Int8Linear(matrix.float(), None, spiky=False) if int8.is_fast(device) else matrix.matmul
+    return 2 * 2048**3 / min(_measure(lambda: multiply(matrix)[0, 0].item(), 0)[0] for _ in range(5))
 
 
 def _flops(config: Config, seconds: float, frames: int) -> float:
