@@ -32,7 +32,7 @@ def _realism(engine: Engine, settings: Settings) -> Figures:
 
 
 def _timing_parts(engine: Engine, settings: Settings) -> Figures:
-    yield "the first 50 scenes of 10 s", ablation.event_timing(engine, settings, 50)
+    yield "the first 30 scenes of 10 s", ablation.event_timing(engine, settings, 30)
 
 
 def _long_parts(engine: Engine, settings: Settings) -> Figures:
@@ -65,7 +65,7 @@ def _strength(engine: Engine, settings: Settings) -> Figures:
 
 
 def _restyled_scenes(engine: Engine, settings: Settings) -> Figures:
-    yield "50 scenes of 10 s", restyling.in_scenes(engine, settings, 50)
+    yield "100 scenes of 10 s", restyling.in_scenes(engine, settings, 100)
 
 
 def _stems(engine: Engine, settings: Settings) -> Figures:
