@@ -215,7 +215,8 @@ def test_a_blend_says_that_it_cannot_mix(tiny, blend):
 def assert_seamless(take):
     turned = np.roll(take.audio, RATE, 1)
     assert np.abs(turned[:, RATE] - turned[:, RATE - 1]).max() < np.abs(np.diff(turned[:, RATE + 1 : 2 * RATE])).max()
-    levels = [level(turned, t, t + 0.05) for t in np.arange(0, 2.5, 0.05)]
+    hiss = np.diff(turned)  # rumble swings too much to show a dip
+    levels = [level(hiss, t, t + 0.05) for t in np.arange(0, 2.5, 0.05)]
     assert min(levels[17:33]) > min(levels[:17] + levels[33:]) - 3
 
 
@@ -224,7 +225,7 @@ def test_a_loop_has_no_click_and_no_dip_and_stays_so_when_edited(starter, mix):
     def rain(seconds):
         return Scene(events=[Event(text="rain falling", start=0, end=seconds)])
 
-    take = starter.render(rain(3), 1, mix=mix, loop=True, settings=Settings(steps=6, guidance=1))
+    take = starter.render(rain(3), 1, mix=mix, loop=True, settings=Settings(steps=5))
     assert take.audio.shape[1] == 3 * RATE
     assert_seamless(take)
     assert_seamless(starter.render(rain(3), 2, previous=take, redo=(2.5, 3)))
