@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -50,11 +51,12 @@ def launch(model: str | None = None, host: str | None = None, port: int | None =
         server, _ = start(models, llm, Shelf(LIMITS.disk), host, port)
     except OSError as error:
         raise CuelineError("Cannot listen at that address. Choose another port or host.") from error
-    _warm_up(models.first)
-    # What is loaded now stays, so the collector can pass it over, and can run often without a visitor feeling it.
-    gc.freeze()
-    gc.set_threshold(1000)
-    server.get_blocks().block_thread()
+    with suppress(KeyboardInterrupt):
+        _warm_up(models.first)
+        # What is loaded now stays, so the collector can pass it over, and can run often without a visitor feeling it.
+        gc.freeze()
+        gc.set_threshold(1000)
+        server.get_blocks().block_thread()
 
 
 def start(
