@@ -39,6 +39,9 @@ class Mixer(Mapping[str, np.ndarray]):
     def __len__(self) -> int:
         return len(self._lanes)
 
+    def __contains__(self, name: object) -> bool:  # or asking would mix the lane
+        return name in self._lanes
+
     def __getitem__(self, name: str) -> np.ndarray:
         return self._sum([name]) * self._limiting
 

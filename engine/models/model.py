@@ -27,7 +27,7 @@ class Model(Protocol):
     longest_clip: int  # latent frames
     steps: int
     guidance: float
-    guided_between: tuple[float, float]  # noise levels; below them guidance is not worth a pass
+    guided_above: float  # the noise level below which guidance is not worth a pass
     band_power: Callable[[Tensor], Tensor] | None  # of latents, from a model whose level wanders and must be held
     layers: int
     match: float

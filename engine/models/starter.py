@@ -35,7 +35,7 @@ class Starter:
     match = 0.5
     renoises = False
     text_tokens: int | None = None
-    guided_between = (0.6, 1.0)
+    guided_above = 0.6
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
         network, card = load_starter(folder)

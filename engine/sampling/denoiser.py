@@ -29,7 +29,7 @@ class SegmentDenoiser:
         draw: Callable[[int, int], Tensor],
     ) -> None:
         """`draw(step, count)` gives noise for `count` frames from the segment's start."""
-        self._guidance, self._guided, self._draw = settings.guidance or model.guidance, model.guided_between, draw
+        self._guidance, self._guided_above, self._draw = settings.guidance or model.guidance, model.guided_above, draw
         self._steady_frames = round(STEADY_SECONDS * model.rate / model.hop)
         self._pins_known = not model.renoises  # a distilled model is left to copy them, as it was taught
         self._parts = clip.parts if clip else ()
@@ -52,7 +52,7 @@ class SegmentDenoiser:
         return torch.cat([noise, noise[self._copied]])
 
     def guides_at(self, sigma: float) -> bool:
-        return self._guided[0] <= sigma <= self._guided[1]
+        return sigma >= self._guided_above
 
     def __call__(self, x: Tensor, sigma: float) -> Tensor:
         clean, push = torch.zeros_like(x), torch.zeros_like(x)

@@ -40,7 +40,7 @@ class StableAudio:
     sounds: Sequence[str] = ()
     steps = 8
     guidance = 1.0
-    guided_between = (0.0, 1.0)
+    guided_above = 0.0
     band_power: Callable[[Tensor], Tensor] | None = None
     layers = 1  # it knows mixtures, and each further layer would cost a whole pass
     match = 0.0  # what it does to these latents has not been heard

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import torch
 import torch.nn.functional as F
@@ -30,10 +29,7 @@ class QuickDiT:
 
     def noise_levels(self, sigmas: Sequence[float], float_error: float) -> Sequence[float]:
         """Those of the steps that may use it. Fresh noise washes out most of an early step's error, so these come first."""
-        shares = [
-            (sigma * math.prod(1 - later for later in sigmas[step + 1 :])) ** 2
-            for step, (sigma, _) in enumerate(pairwise(sigmas))
-        ]
+        shares = [(sigma * math.prod(1 - later for later in sigmas[step + 1 :])) ** 2 for step, sigma in enumerate(sigmas[:-1])]
         for count in range(len(shares) if self.error < HOPELESS else 0, 0, -1):
             if self.error**2 * sum(shares[:count]) + float_error**2 * sum(shares[count:]) <= TOLERANCE**2 * sum(shares):
                 return sigmas[:count]
