@@ -73,7 +73,12 @@ def _stems(engine: Engine, settings: Settings) -> Figures:
 
 
 def _onsets(engine: Engine, settings: Settings) -> Figures:
-    yield "60 knocks, barks and gunshots with stems", editing.onsets(engine, settings)
+    for mix in get_args(Mix):
+        yield f"60 knocks, barks and gunshots, {mix}", editing.onsets(engine, settings, mix)
+
+
+def _short_windows(engine: Engine, settings: Settings) -> Figures:
+    yield "40 labels in windows of 0.2 s", listening.short_windows(engine, settings)
 
 
 def _edits(engine: Engine, settings: Settings) -> Figures:
@@ -101,6 +106,7 @@ HEARD: dict[str, Callable[[Engine, Settings], Figures]] = {
     "restyled-scenes": _restyled_scenes,
     "stems": _stems,
     "onsets": _onsets,
+    "short-windows": _short_windows,
     "edits": _edits,
     "loops": _loops,
 }

@@ -1,4 +1,4 @@
-"""The editing loop: onsets of stems, the time that a local change takes, and the seams of loops."""
+"""The editing loop: onsets, the time that a local change takes, and the seams of loops."""
 
 from __future__ import annotations
 
@@ -22,18 +22,22 @@ STRUCK = ("knocking on a door", "a dog barking", "a gunshot")
 THRESHOLDS = (-20, -10)  # dB from an event's loudest 5 ms
 
 
-def onsets(engine: Engine, settings: Settings, takes: int = 20) -> dict[str, float]:
+def onsets(engine: Engine, settings: Settings, mix: Mix, takes: int = 20) -> dict[str, float]:
     """An onset is the first 5 ms whose energy passes a threshold."""
     errors: dict[int, list[float]] = {threshold: [] for threshold in THRESHOLDS}
     draw = np.random.default_rng(SCENE_SEED)
     for seed, text in enumerate(STRUCK * takes, SCENE_SEED):
         start = round(draw.uniform(0.2, 1), 3)
         scene = Scene(duration=4, events=[Event(text=text, start=start, end=start + draw.uniform(0.3, 2.5))])
-        take = engine.render(scene, seed, mix="stems", settings=settings)
+        take = engine.render(scene, seed, mix=mix, settings=settings)
         energy = uniform_filter1d(np.square(take.audio.mean(0)), round(0.005 * take.rate))
         for threshold, found in errors.items():
             found.append(abs(np.argmax(energy >= energy.max() * 10 ** (threshold / 10)) / take.rate - start))
-    return {f"within 20 ms at {threshold} dB, %": 100 * np.mean(np.array(found) <= 0.02) for threshold, found in errors.items()}
+    return {
+        f"within {reach} ms at {threshold} dB, %": 100 * np.mean(np.array(found) <= reach / 1000)
+        for threshold, found in errors.items()
+        for reach in (20, 100)
+    }
 
 
 def local_change(engine: Engine, settings: Settings, seconds: float) -> dict[str, float]:

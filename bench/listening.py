@@ -62,6 +62,16 @@ def reworded(engine: Engine, settings: Settings) -> dict[str, float]:
     return {"recognised, %": 100 * mean(right)}
 
 
+def short_windows(engine: Engine, settings: Settings) -> dict[str, float]:
+    """Each label in a window of 0.2 s."""
+    levels, recognised = [], []
+    for seed, (label, text) in enumerate(judge().captions().items(), SCENE_SEED):
+        audio = engine.render(Scene(duration=1, events=[Event(text=text, start=0.4, end=0.6)]), seed, settings=settings).audio
+        levels.append(20 * np.log10(audio[:, round(0.4 * engine.rate) : round(0.6 * engine.rate)].std() + 1e-9))
+        recognised.append(judge().recognise(audio, engine.rate) == label)
+    return {"level of the quietest window, dBFS": min(levels), "recognised, %": 100 * mean(recognised)}
+
+
 def timing(
     engine: Engine, settings: Settings, count: int, seconds: float, scene_seed: int = SCENE_SEED, mix: Mix = "blend"
 ) -> dict[str, float]:

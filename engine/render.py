@@ -15,6 +15,7 @@ import torch
 
 from engine.errors import CuelineError
 from engine.mixes.blend import render_blend
+from engine.mixes.changes import Redo
 from engine.mixes.patch import render_patch
 from engine.mixes.stems import Stems
 from engine.models.loading import load_model
@@ -29,8 +30,6 @@ from engine.style.voices import Voices
 from engine.take import Mix, Progress, Take
 
 RANDOM_SEEDS = 10**6  # few enough digits to note down
-
-Redo = tuple[float, float] | int
 
 
 class Options(TypedDict, total=False):

@@ -20,7 +20,7 @@ def tiny_model(tmp_path_factory):
 
     from engine.models.starter import SHIPPED
     from engine.models.starter_files import load_starter, save_starter
-    from engine.models.starter_network import StarterNetwork
+    from engine.models.starter_network import AIDS, StarterNetwork
 
     shipped, card = load_starter(SHIPPED)
     card.dit = replace(card.dit, width=32, depth=2, heads=2, hidden=32, rotary_width=8, memory_tokens=3)
@@ -28,6 +28,9 @@ def tiny_model(tmp_path_factory):
         torch.manual_seed(0)
         network = StarterNetwork(card.dit)
         torch.nn.init.normal_(network.adapter.out.weight, std=0.3)
+        for name, parameter in network.named_parameters():
+            if name.startswith(AIDS) and not parameter.any():
+                torch.nn.init.normal_(parameter, std=0.01)
     network.codec = shipped.codec
     folder = tmp_path_factory.mktemp("models") / "tiny"
     save_starter(folder, network, card)

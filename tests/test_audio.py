@@ -28,15 +28,10 @@ def test_the_limiter_holds_its_ceiling_however_the_audio_is_cut(cuts, level):
         assert np.array_equal(limited, audio)
 
 
-class Uncompressed:
-    def expand(self, power, generator):
-        return power
-
-
 @pytest.mark.parametrize("cuts", [[], [100, 200], [4, 8, 12, 296]])
 def test_phase_recovery_keeps_level_and_leaves_no_seam_between_blocks(cuts):
     blocks = mel.band_power(torch.from_numpy(TONE))[:-1].tensor_split(cuts)
-    decode = MelDecoder(Uncompressed(), [0])
+    decode = MelDecoder(lambda power, _: power, [0])
     wave = np.concatenate([decode(block, block is blocks[-1])[0] for block in blocks])
     assert len(wave) == len(TONE)
     assert wave.std() == pytest.approx(TONE.std(), rel=0.1)

@@ -21,7 +21,7 @@ def decibels(take, start, end):
 
 
 def test_the_weights_are_small_and_their_terms_are_stated(starter):
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 40e6
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 60e6
     assert len(starter.sounds) == 124
     assert "non-commercial" in starter.terms
 

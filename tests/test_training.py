@@ -9,11 +9,14 @@ from safetensors.torch import load_file
 from engine import CuelineError, Engine, Scene
 from engine.audio.write import write_audio
 from engine.cli import main
+from engine.models import mel
 from engine.models.minilm import MiniLM
 from engine.models.starter_files import load_starter
+from engine.models.starter_network import AIDS
 from engine.training import starter as training
 from engine.training import wordings
 from engine.training.corpus import load_recordings
+from engine.training.echo import with_echo
 from engine.training.examples import Examples
 from engine.training.manifest import for_training, read_manifest
 from engine.training.starter_loss import losses
@@ -80,6 +83,34 @@ def test_batches_are_exact_and_captions_hold_no_times(corpus):
         assert all(example.power.isfinite().all() and not any(map(str.isdigit, example.caption)) for example in batch)
 
 
+def test_a_bell_starts_on_a_strike_even_while_the_last_still_rings(corpus):
+    time = np.arange(4 * 32_000) / 32_000
+    since = (time + 0.7) % 1.5  # struck at 0.8 s, 2.3 s and 3.8 s
+    hum = 0.1 * np.sin(time * 2500)
+    clang = 0.2 * np.random.default_rng(0).normal(size=len(time)) * np.exp(-since * 8)
+    write_audio(corpus / "near.wav", (hum + clang).astype(np.float32)[None], 32_000)
+    write_audio(corpus / "far.wav", hum.astype(np.float32)[None], 32_000)
+    (corpus / "manifest.csv").write_text("path,label\nnear.wav,bell\nfar.wav,bell\nbang.wav,gunshot")
+    near, far, bang = load_recordings(read_manifest(corpus))
+    assert near.onsets == pytest.approx([0, 150, 300], abs=2)
+    assert len(near.power) == pytest.approx(323, abs=4)
+    assert (near.clear_start, far.clear_start, bang.clear_start) == (True, False, True)
+    assert far.tonality > 0.3 > 0.15 > bang.tonality
+
+
+@pytest.mark.parametrize("frames", [20, 100, 1000])
+def test_an_echo_dies_away_over_its_clip_and_comes_after_its_blow(frames):
+    power = torch.zeros(frames, mel.BANDS).index_fill(0, torch.tensor([2]), 1)
+    levels = 10 * with_echo(power, Random(frames)).mean(1).log10()
+    assert levels[:2].isneginf().all()
+    assert 20 < levels[3] - levels[-1] < 50
+
+
+def test_a_burst_of_fire_is_never_worded_as_one_shot():
+    burst, draw = "a burst of automatic gunfire", Random(0)
+    assert {wordings.describe("gunshot", burst, draw) for _ in range(50)} == {burst}
+
+
 def test_every_label_of_the_corpus_has_many_wordings(shared):
     draw = Random(0)
     for label in {entry.label for entry in read_manifest(shared / "corpus")}:
@@ -91,8 +122,8 @@ def test_one_batch_trains_every_parameter(corpus, tiny_model):
     network, _ = load_starter(tiny_model)
     draw = Random(0)
     batch = Examples(load_recordings(for_training(read_manifest(corpus))), draw).batch(1500)
-    flow, _ = losses(network, MiniLM(torch.device("cpu")), batch, ["engine", "beep", "gunshot"], draw)
-    flow.backward()
+    flow, helping = losses(network, MiniLM(torch.device("cpu")), batch, ["engine", "beep", "gunshot"], draw)
+    (flow + helping).backward()
     assert [name for name, parameter in network.named_parameters() if parameter.grad is None or not parameter.grad.any()] == []
 
 
@@ -128,3 +159,19 @@ def test_an_interrupted_run_resumes_where_it_stopped(corpus, tiny_model, monkeyp
     )
     steps = [json.loads((folder / "starter.json").read_text())["steps"] for folder in (tiny_model, corpus / "broken")]
     assert steps[1] == steps[0] + 4
+
+
+def test_a_checkpoint_saved_without_the_aids_resumes(corpus, tiny_model):
+    def run(steps):
+        return main(
+            ["train", str(corpus), "-o", str(corpus / "run"), "--steps", steps, "--batch", "80", "--from", str(tiny_model)]
+        )
+
+    checkpoint = corpus / "run" / "checkpoint.pt"
+    assert run("1") == 0
+    saved = torch.load(checkpoint)
+    network = {name: value for name, value in saved["network"].items() if not name.startswith(AIDS)}
+    torch.save(saved | {"network": network, "optimisers": saved["optimisers"][:2]}, checkpoint)
+    assert run("2") == 0
+    resumed = torch.load(checkpoint)
+    assert (resumed["step"], resumed["network"].keys()) == (2, saved["network"].keys())

@@ -13,6 +13,7 @@ LASTING = 8.0  # seconds; a longer sound, like a steady one, has no one onset, s
 SAME = 1e-6  # seconds
 
 Stretch = tuple[float, float]
+Redo = Stretch | int  # in seconds, or an event's index
 
 
 class Changes(NamedTuple):

@@ -13,7 +13,7 @@ from engine.audio.edges import LAST_RELEASE, RELEASE, cross_fade
 from engine.audio.limiter import limiting_gain
 from engine.looping import OVERHANG
 from engine.mixes.blend import Blend
-from engine.mixes.changes import Stretch, compare, merged
+from engine.mixes.changes import Redo, Stretch, compare, merged
 from engine.sampling.job import Job
 from engine.sampling.playback import Playback
 from engine.sampling.segments import common
@@ -26,7 +26,7 @@ SPLICE = 0.03  # seconds of cross-fade
 SAMPLING_SHARE = 0.9  # of the progress shown
 
 
-def render_patch(job: Job, take: Take, previous: Take, redo: Stretch | int | None) -> Iterator[Progress]:
+def render_patch(job: Job, take: Take, previous: Take, redo: Redo | None) -> Iterator[Progress]:
     blend = Blend(job, take)
     changes = compare([job.asked(sound) for sound in blend.sounds], previous.sources)
     tracks = blend.tracks(changes.placed)
@@ -73,7 +73,7 @@ def _inherit(track: Track, values: np.ndarray) -> None:
         track.values[frames] = values[frames]
 
 
-def _redone(blend: Blend, track: Track, redo: Stretch | int | None) -> list[Stretch]:
+def _redone(blend: Blend, track: Track, redo: Redo | None) -> list[Stretch]:
     if isinstance(redo, int):
         return [(sound.start, sound.end) for sound in track.sounds if sound is blend.sounds[redo]]
     if redo is None:

@@ -13,7 +13,7 @@ import numpy as np
 from engine.audio.trimming import LONGEST_LEAD, RING, trimmed
 from engine.audio.width import widened
 from engine.looping import Seam
-from engine.mixes.changes import Stretch
+from engine.mixes.changes import Redo
 from engine.mixing import Mixer
 from engine.plan import Plan, Window
 from engine.planning.captions import caption_together
@@ -30,7 +30,7 @@ AMBIENCE = 8.0  # seconds past which any sound is given width
 
 
 class Stems:
-    def __init__(self, job: Job, take: Take, previous: Take | None, redo: Stretch | int | None) -> None:
+    def __init__(self, job: Job, take: Take, previous: Take | None, redo: Redo | None) -> None:
         self._job, self._take = job, take
         plan, earlier = take.plan, previous.sources if previous else ()
         self._sounds = Seam(plan).unrolled(plan.sounds) if take.loop else plan.sounds
@@ -103,7 +103,7 @@ def _inherited(sounds: Sequence[Asked], earlier: Sequence[Source]) -> dict[int, 
     return seeds
 
 
-def _seeds(plan: Plan, seed: int, inherited: dict[int, int], redo: Stretch | int | None) -> list[int]:
+def _seeds(plan: Plan, seed: int, inherited: dict[int, int], redo: Redo | None) -> list[int]:
     kept = {index: own for index, own in inherited.items() if not _is_redone(plan.sounds[index], index, redo)}
     used = set(kept.values())
     turns: defaultdict[str, Iterator[int]] = defaultdict(count)
@@ -119,7 +119,7 @@ def _seeds(plan: Plan, seed: int, inherited: dict[int, int], redo: Stretch | int
     ]
 
 
-def _is_redone(sound: Event, index: int, redo: Stretch | int | None) -> bool:
+def _is_redone(sound: Event, index: int, redo: Redo | None) -> bool:
     """A clip is redone whole or not at all, so a selection takes those that lie mostly inside it."""
     if redo is None or sound.locked:
         return False

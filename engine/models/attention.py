@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from itertools import accumulate, chain, groupby
 
 import torch
 import torch.nn.functional as F
@@ -30,6 +30,11 @@ class Packing:
 
     def frames(self, sequence: int) -> range:
         return self.rows(sequence)[self.memory_tokens :]
+
+    def runs(self) -> list[int]:
+        """The lengths of the stretches of frames that are unbroken in time."""
+        lags = ((place - index for index, place in enumerate(frames)) for frames in self._places)
+        return [len(list(run)) for sequence in lags for _, run in groupby(sequence)]
 
     def positions(self) -> Tensor:
         memory = self.memory_tokens

@@ -40,6 +40,7 @@ class Conditioning:
 
     frame_rows: Tensor  # the rows that are latent frames, not memory tokens
     memory_rows: Tensor
+    runs: list[int]  # the lengths of the stretches of frames that are unbroken in time
     rotation: Tensor  # (2, rows, 1, rotary width / 2): cosines and sines
     text: list[tuple[Tensor, Tensor]]  # keys and values for each block
     settings: Tensor  # (settings, width): duration plus style, the inputs of adaLN
@@ -175,6 +176,7 @@ class DiT(nn.Module):
         text = self.embed_text(text)
         return Conditioning(
             frame_rows=frame_rows,
+            runs=packing.runs(),
             memory_rows=(~is_frame).nonzero()[:, 0],
             rotation=rotation_at(positions, config.rotary_width, config.rotary_base),
             text=[block.text_keys_and_values(text) for block in self.layers],
@@ -187,7 +189,10 @@ class DiT(nn.Module):
 
     def forward(self, latents: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor:
         """Maps packed frames (frames, channels) to the same shape. `sigma` has one value, or one per setting."""
-        x = self.project_in(latents).float()
+        return self.project_out(self.transform(self.project_in(latents).float(), sigma, given, attend_self, attend_text)).float()
+
+    def transform(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor:
+        """All the blocks, on (frames, width)."""
         if len(self.memory):
             memory = self.memory.repeat(len(given.memory_rows) // len(self.memory), 1)
             x = torch.cat([x, memory])[torch.cat([given.frame_rows, given.memory_rows]).argsort()]
@@ -199,4 +204,4 @@ class DiT(nn.Module):
             x, q = block.before_cross_attention(x, heard, gate)
             read = attend_text(index, q, *given.text[index])
             x = block.finish(x, read, given.known[index].index_select(0, given.known_of_row), *ff_modulation)
-        return self.project_out(x.index_select(0, given.frame_rows)).float()
+        return x.index_select(0, given.frame_rows)

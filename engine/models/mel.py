@@ -12,6 +12,8 @@ RATE = 32_000
 FFT = 1024
 HOP = 320
 BANDS = 128
+STACK = 4  # spectrogram frames to one of the starter's latent frames
+STACKED = STACK * BANDS
 FLOOR = 3e-3  # added to magnitudes before the logarithm: noise at about -76 dBFS
 
 

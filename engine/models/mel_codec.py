@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from functools import cache
+
 import torch
 from torch import Tensor, nn
 
 from engine.models import mel
+from engine.models.mel import STACKED
 
-STACK = 4  # spectrogram frames to a latent frame
-STACKED = STACK * mel.BANDS
+LOUDEST_BAND = 10 ** (-18 / 10)  # mean square; a real sound at the standard level seldom has more in one band
+QUIETEST = -6.0  # a hair under the log magnitude of silence
 
 
 class MelCodec(nn.Module):
@@ -36,15 +39,42 @@ class MelCodec(nn.Module):
         kept = self.deviations[: self.channels]
         return (kept / kept.mean()).sqrt()
 
+    @property
+    def kept_axes(self) -> Tensor:
+        return self.axes[:, : self.channels]
+
+    @property
+    def grain_deviations(self) -> Tensor:
+        """At each point of a latent frame's spectrogram, of the components that are dropped."""
+        return (self.axes * self.deviations)[:, self.channels :].norm(dim=1)
+
     def compress(self, power: Tensor) -> Tensor:
         """(4 * frames, bands) of band power to (frames, channels)."""
-        components = (mel.to_log(power).reshape(-1, STACKED) - self.mean) @ self.axes[:, : self.channels]
-        return components * self.latent_deviations / self.deviations[: self.channels]
+        return self.project(mel.to_log(power).reshape(-1, STACKED) - self.mean)
 
-    def expand(self, latents: Tensor, generator: torch.Generator) -> Tensor:
-        """Back to band power. The dropped components are refilled with noise, without which textures turn to mush."""
-        kept = latents / self.latent_deviations * self.deviations[: self.channels]
-        noise = torch.randn(len(latents), STACKED - self.channels, generator=generator).to(latents)
-        smooth = (kept @ self.axes[:, : self.channels].T + self.mean).reshape(-1, mel.BANDS)
-        grain = ((noise * self.deviations[self.channels :]) @ self.axes[:, self.channels :].T).reshape(-1, mel.BANDS)
-        return mel.from_log(smooth) * (2 * grain).exp()
+    def project(self, change: Tensor) -> Tensor:
+        """A change to the log-mel spectrogram, (frames, STACKED), as a change to the latents."""
+        return change @ self.kept_axes * self.latent_deviations / self.deviations[: self.channels]
+
+    def outline(self, latents: Tensor) -> Tensor:
+        """(..., STACKED): the log-mel spectrogram of the kept components alone."""
+        return (latents / self.latent_deviations * self.deviations[: self.channels]) @ self.kept_axes.T + self.mean
+
+    def bounded(self, latents: Tensor) -> Tensor:
+        """Guidance overshoots, and on a log scale a small overshoot is a spike that drowns the rest of the sound."""
+        outline = self.outline(latents)
+        return latents + self.project(outline.minimum(_ceiling().to(outline)).clamp(min=QUIETEST) - outline)
+
+    def pictures(self, latents: Tensor) -> tuple[Tensor, Tensor]:
+        """For convolutions, at about unit size: the outline, and the same with its fine structure brought out."""
+        return (self.outline(latents) + 2.5) / 2, 2 * (latents / self.latent_deviations.sqrt()) @ self.kept_axes.T
+
+    def grain(self, frames: int, generator: torch.Generator) -> Tensor:
+        """(frames, STACKED) of noise in the components that are dropped."""
+        noise = torch.randn(frames, STACKED - self.channels, generator=generator).to(self.mean)
+        return (noise * self.deviations[self.channels :]) @ self.axes[:, self.channels :].T
+
+
+@cache
+def _ceiling() -> Tensor:
+    return mel.to_log(LOUDEST_BAND / mel.frame_power(torch.eye(mel.BANDS))).repeat(mel.STACK)

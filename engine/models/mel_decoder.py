@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.mel_codec import MelCodec
 
 ITERATIONS = 16
 MOMENTUM = 0.95
@@ -20,14 +19,15 @@ LOOK_AHEAD = 12  # frames held back, so that the end of a block is solved knowin
 class MelDecoder:
     """Frames that touch samples already given out keep their phases, so blocks meet with no seam."""
 
-    def __init__(self, codec: MelCodec, seeds: Sequence[int]) -> None:
-        self._codec = codec
+    def __init__(self, expand: Callable[[Tensor, torch.Generator], Tensor], seeds: Sequence[int]) -> None:
+        """`expand` turns latents into band power."""
+        self._expand = expand
         self._generator = torch.Generator().manual_seed(int(np.random.SeedSequence(seeds).generate_state(1)[0]))
         self._settled = torch.zeros(REACH, mel.FFT // 2 + 1, dtype=torch.complex64)  # starts REACH frames before the next sample
         self._waiting = torch.zeros(0, mel.BANDS)
 
     def __call__(self, latents: Tensor, last: bool) -> np.ndarray:
-        power = torch.cat([self._waiting, self._codec.expand(latents, self._generator).cpu()])
+        power = torch.cat([self._waiting, self._expand(latents, self._generator).cpu()])
         end = len(self._settled) + len(power) - (0 if last else LOOK_AHEAD)
         if not last and end < 3 * REACH:
             self._waiting = power

@@ -28,6 +28,7 @@ class Model(Protocol):
     steps: int
     guidance: float
     guided_above: float  # the noise level below which guidance is not worth a pass
+    centring: float  # the share of a window's mean that is taken out of its noise, which makes its timbre more typical
     band_power: Callable[[Tensor], Tensor] | None  # of latents, from a model whose level wanders and must be held
     layers: int
     match: float
@@ -50,6 +51,12 @@ class Model(Protocol):
     def duration_tokens(self, seconds: Tensor) -> Tensor: ...
 
     def velocity(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor: ...
+
+    def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
+        """As much of guidance's push on one window's predicted latents as they can bear."""
+
+    def bounded(self, latents: Tensor) -> Tensor:
+        """Predicted latents, brought within the range of real ones."""
 
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         """A faster and rougher `velocity`, for the noise levels that can bear it."""

@@ -10,13 +10,14 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.mel_codec import STACK
+from engine.models.mel import STACK
 from engine.models.mel_decoder import MelDecoder
 from engine.models.minilm import MiniLM
 from engine.models.model import Decoder, Velocity
 from engine.models.precision import fast_dtype, store_matrices_as
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import LONGEST_CLIP
+from engine.models.tempering import tempered
 from engine.models.vocabulary import Vocabulary
 from engine.style.adapter import PromptAdapter
 
@@ -30,12 +31,13 @@ class Starter:
     hop = mel.HOP * STACK
     longest_clip = LONGEST_CLIP
     steps = 8
-    guidance = 4.0
+    guidance = 6.0
     layers = 3
-    match = 0.5
+    match = 0.65
     renoises = False
     text_tokens: int | None = None
     guided_above = 0.6
+    centring = 0.35
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
         network, card = load_starter(folder)
@@ -48,8 +50,9 @@ class Starter:
         self.adapter: PromptAdapter | None = network.adapter
         self.velocity = network.velocity
         self.duration_tokens = network.duration_tokens
-        self._codec = network.codec
+        self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
+        self.bounded = network.codec.bounded
         self.device = device
         self._text = MiniLM(device)
         self.unknown = Vocabulary(card.sounds, self._text).unknown
@@ -68,6 +71,9 @@ class Starter:
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         return self._text(texts)
 
+    def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
+        return tempered(self._codec, clean, push, sigma)
+
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         return {}
 
@@ -76,7 +82,7 @@ class Starter:
         return self._codec.compress(power.to(self.device))
 
     def _band_power(self, latents: Tensor) -> Tensor:
-        return self._codec.expand(latents.to(self.device), torch.Generator().manual_seed(0)).cpu()
+        return mel.from_log(self._codec.outline(latents.to(self.device))).reshape(-1, mel.BANDS).cpu()
 
     def decoder(self, seeds: Sequence[int]) -> Decoder:
-        return MelDecoder(self._codec, seeds)
+        return MelDecoder(self._expand, seeds)

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from engine.errors import CuelineError
 from engine.files import replacing
 from engine.models.dit import DiTConfig
-from engine.models.starter_network import StarterNetwork
+from engine.models.starter_network import AIDS, StarterNetwork
 
 CARD = "starter.json"
 WEIGHTS = "model.safetensors"
@@ -38,11 +40,18 @@ def save_starter(folder: Path, network: StarterNetwork, card: StarterCard) -> No
         draft.write_text(card.model_dump_json(indent=1) + "\n", encoding="utf-8")
 
 
+def load_weights(network: StarterNetwork, weights: Mapping[str, Tensor]) -> None:
+    """A starter that was saved without the aids gets untrained ones."""
+    if not any(name.startswith(AIDS) for name in weights):
+        weights = {name: value for name, value in network.state_dict().items() if name.startswith(AIDS)} | dict(weights)
+    network.load_state_dict(weights)
+
+
 def load_starter(folder: Path) -> tuple[StarterNetwork, StarterCard]:
     try:
         card = StarterCard.model_validate_json((folder / CARD).read_bytes())
         network = StarterNetwork(card.dit)
-        network.load_state_dict(load_file(folder / WEIGHTS))
+        load_weights(network, load_file(folder / WEIGHTS))
     except (OSError, ValidationError, SafetensorError, RuntimeError) as error:
         raise CuelineError(f"{folder} does not hold a whole starter model: {str(error).splitlines()[0]}") from error
     return network, card

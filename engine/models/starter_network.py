@@ -7,12 +7,17 @@ from torch import Tensor, nn
 
 from engine.models import mel, minilm
 from engine.models.dit import Attend, Conditioning, DiT, DiTConfig, fourier_features
-from engine.models.mel_codec import STACK, MelCodec
+from engine.models.mel import STACK
+from engine.models.mel_codec import MelCodec
+from engine.models.mel_detail import MelDetail
+from engine.models.refiner import Refiner
 from engine.style.adapter import PromptAdapter
 
 FRAME_RATE = mel.RATE // (mel.HOP * STACK)
 LONGEST_CLIP = 10 * FRAME_RATE
 DURATION_SCALE = 40.0  # seconds; puts the fastest Fourier feature near one cycle a second
+AGES = (1, 2, 4, 8, 16, 32, 64)  # latent frames over which a start is forgotten
+AIDS = ("age.", "refiner.", "detail.")  # small parts around the DiT and the codec, which change nothing until trained
 
 STARTER_SIZE = DiTConfig(
     channels=128,
@@ -38,6 +43,11 @@ class StarterNetwork(nn.Module):
         self.dit = DiT(config)
         self.duration = nn.Linear(config.fourier_features, config.text_width)
         self.adapter = PromptAdapter(config.text_width, config.width)
+        self.age = nn.Linear(len(AGES), config.width, bias=False)
+        nn.init.zeros_(self.age.weight)
+        convolution_width = config.width * 3 // 32
+        self.refiner = Refiner(config.width, convolution_width)
+        self.detail = MelDetail(config.channels, convolution_width)
 
     def duration_tokens(self, seconds: Tensor) -> Tensor:
         return self.duration(fourier_features(seconds / DURATION_SCALE, self.dit.config)).float()
@@ -48,4 +58,13 @@ class StarterNetwork(nn.Module):
         deviation = self.codec.latent_deviations
         spread = torch.hypot((1 - level) * deviation, level)
         gaussian = (level - (1 - level) * deviation**2) / spread**2 * x
-        return gaussian + deviation / spread * self.dit(x / spread, sigma, given, attend_self, attend_text)
+        # Rotary positions are relative, so in pure noise a frame could not otherwise tell that its sound has just begun.
+        ages = torch.cat([torch.arange(length) for length in given.runs])[:, None] / torch.tensor(AGES)
+        embedded = self.dit.project_in(x / spread).float() + self.age(ages.neg().exp().to(x))
+        states = self.dit.transform(embedded, sigma, given, attend_self, attend_text)
+        velocity = gaussian + deviation / spread * self.dit.project_out(states).float()
+        return velocity + deviation / spread * self.refiner(self.codec, x, velocity, level, states, given.runs)
+
+    def expand(self, latents: Tensor, generator: torch.Generator) -> Tensor:
+        """Latents to band power."""
+        return self.detail.expand(self.codec, latents, generator)

@@ -29,7 +29,7 @@ class SegmentDenoiser:
         draw: Callable[[int, int], Tensor],
     ) -> None:
         """`draw(step, count)` gives noise for `count` frames from the segment's start."""
-        self._guidance, self._guided_above, self._draw = settings.guidance or model.guidance, model.guided_above, draw
+        self._model, self._guidance, self._draw = model, settings.guidance or model.guidance, draw
         self._steady_frames = round(STEADY_SECONDS * model.rate / model.hop)
         self._pins_known = not model.renoises  # a distilled model is left to copy them, as it was taught
         self._parts = clip.parts if clip else ()
@@ -49,19 +49,25 @@ class SegmentDenoiser:
 
     def noise(self, step: int) -> Tensor:
         noise = self._draw(step, self._length)
+        for part in self._parts:
+            own = noise[part.frames.start : part.frames.stop]
+            own -= self._model.centring * own.mean(0)
         return torch.cat([noise, noise[self._copied]])
 
     def guides_at(self, sigma: float) -> bool:
-        return sigma >= self._guided_above
+        return sigma >= self._model.guided_above
 
     def __call__(self, x: Tensor, sigma: float) -> Tensor:
         clean, push = torch.zeros_like(x), torch.zeros_like(x)
         if self._captioned:
             noisy = x[self._rows]
             velocity = self._captioned.velocity(noisy, sigma)
+            clean[self._rows] = noisy - sigma * velocity
             if self._uncaptioned and self.guides_at(sigma):
                 push[self._rows] = sigma * (self._guidance - 1) * (self._uncaptioned.velocity(noisy, sigma) - velocity)
-            clean[self._rows] = noisy - sigma * velocity + push[self._rows]
+                for frames in (slice(part.frames.start, part.frames.stop) for part in self._parts):
+                    push[frames] = self._model.tempered(clean[frames], push[frames], sigma)
+            clean[self._rows] = self._model.bounded((clean + push)[self._rows])
         for part in self._parts:
             own = clean[part.frames.start : part.frames.stop]
             if part.matching:

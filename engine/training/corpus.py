@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
@@ -15,6 +16,8 @@ from engine.models import mel
 from engine.style import pieces
 from engine.training.manifest import Entry
 from engine.training.wordings import is_one_shot
+
+STRIKE = 0.9  # the mean rise of the bands' log magnitudes, about 8 dB
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Recording:
     ambience: bool
     power: Tensor  # (frames, bands), in bfloat16 to halve the memory
     onsets: list[int]
+    clear_start: bool  # false for a one-shot that is never heard being struck, such as a distant peal
+    tonality: float
 
 
 def load_recordings(entries: Sequence[Entry]) -> list[Recording]:
@@ -38,11 +43,48 @@ def _load(entry: Entry) -> Recording:
     if not wave.any():
         raise CuelineError(f"{entry.path} is silent. Take it out of the manifest.")
     power = mel.band_power(torch.from_numpy(wave))
+    strikes = None
     if entry.ambience:
         power = power[pieces.extent(power, 25, 25)]
     elif is_one_shot(entry.label):
-        power = power[pieces.extent(power, 18, 50)]
+        strikes = _strikes(power * pieces.level_gain(power))
+        extent = pieces.extent(power, 18, 50)
+        first = strikes[0] if strikes else extent.start
+        power, strikes = power[first : extent.stop], [strike - first for strike in strikes]
     else:
         power = power[pieces.without_pauses(power)]
-    levelled = (power * pieces.level_gain(power)).bfloat16()
-    return Recording(entry.label, entry.caption, entry.group, entry.licence, entry.ambience, levelled, pieces.onsets(power))
+    power = power * pieces.level_gain(power)
+    return Recording(
+        entry.label,
+        entry.caption,
+        entry.group,
+        entry.licence,
+        entry.ambience,
+        power.bfloat16(),
+        onsets=strikes or pieces.onsets(power),
+        clear_start=strikes != [],
+        tonality=_tonality(power),
+    )
+
+
+def _strikes(power: Tensor) -> list[int]:
+    """The frame before each loud blow, even one that lands while the last is still ringing."""
+    log_mel = mel.to_log(power).T
+    before = F.avg_pool1d(F.pad(log_mel, (3, 0), "replicate"), 4, 1)
+    after = F.avg_pool1d(F.pad(log_mel, (0, 5), "replicate"), 4, 1)[:, 2:]
+    rise = (after - before).clamp(min=0).mean(0)
+    rise[-8:] = 0  # a file that is cut off ends in a click
+    loud = F.max_pool1d(F.pad(pieces.sounding(power, 8).float(), (0, 11))[None], 12, 1)[0] > 0
+    steepest = rise == F.max_pool1d(rise[None], 31, 1, 15)[0]
+    strikes = ((rise > STRIKE) & loud & steepest).nonzero()[:, 0].tolist()
+    # A file that was cut right at its blow shows no rise, only a loud start and a quiet end.
+    if loud[0] and not pieces.sounding(power, 20)[-max(len(power) // 8, 1) :].any():
+        return [0, *(strike for strike in strikes if strike > 15)]
+    return strikes
+
+
+def _tonality(power: Tensor) -> float:
+    """How far peaks between neighbouring bands last for 80 ms: about 0.1 for rain, and 0.5 for a cat or a bell."""
+    log_mel = mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0])
+    peaks = log_mel - F.avg_pool1d(log_mel, 9, 1, 4, count_include_pad=False)
+    return float((peaks * peaks.roll(2, 0)).mean().clamp(min=0).sqrt())

@@ -7,25 +7,30 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from random import Random
+from statistics import median
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.mel_codec import STACK
+from engine.models.mel import STACK
 from engine.models.starter_network import FRAME_RATE, LONGEST_CLIP
 from engine.style import pieces
 from engine.training import wordings
 from engine.training.corpus import Recording
+from engine.training.echo import with_echo
 from engine.training.objective import StyleSource
 
 SHORTEST_CLIP = 4  # latent frames
 FULL_SHARE = 80 * 100  # spectrogram frames with which a label is drawn as often as any other
+TONALITIES = (0.2, 0.4)  # between which a label's share grows
 AMBIENCE_GAIN = 10 ** (-6 / 10)  # backgrounds sit under events, alone as in a mixture
-REFERENCE_SHARE = 0.42
+REFERENCE_SHARE = 0.15
 COLOURS = (1.2, 2.5)  # dB in each term of the random equaliser: without a reference, and with one to tell it
-PITCHES = (0.015, 0.06)  # deviation of the log of a change of pitch, likewise
+PITCHES = (0.0, 0.06)  # deviation of the log of a change of pitch, likewise
+ECHO_SHARE = 0.85
+NOISY = 0.15  # the tonality under which a one-shot is a plain burst
 JOIN = 12  # spectrogram frames of cross-fade where a recording is extended
 
 
@@ -50,8 +55,7 @@ class Examples:
             self._by_label[recording.label].append(recording)
             self._by_source[recording.label, recording.group].append(recording)
         self._labels = list(self._by_label)
-        # Thin labels get more than their minutes would earn, but not so much that a lone clip is learnt by heart.
-        self._shares = [min(sum(len(r.power) for r in same), FULL_SHARE) ** 0.8 for same in self._by_label.values()]
+        self._shares = [_share(same) for same in self._by_label.values()]
         self._background_shares = [
             share * (0.02 if wordings.is_one_shot(label) else 1.0 if same[-1].ambience else 0.25)
             for share, (label, same) in zip(self._shares, self._by_label.items(), strict=True)
@@ -61,7 +65,7 @@ class Examples:
         """Examples whose lengths add up to exactly `frames`."""
         examples = []
         while frames:
-            make = self._draw.choices([self._single, self._mixture, self._sequence, self._silence], [79, 15, 5, 1])[0]
+            make = self._draw.choices([self._single, self._mixture, self._sequence, self._silence], [90, 7, 2.5, 0.5])[0]
             examples.append(make(min(self._length(), frames)))
             frames -= examples[-1].frames
         return examples
@@ -73,7 +77,7 @@ class Examples:
 
     def _single(self, frames: int) -> Example:
         recording = self._pick(self._shares, frames)
-        if self._draw.random() < 0.6:
+        if self._draw.random() < (0.2 if _takes_echo(recording) else 0.6):
             frames = min(frames, max(len(recording.power) // STACK, SHORTEST_CLIP))
         return self._sound(recording, frames, 0, frames)
 
@@ -105,9 +109,10 @@ class Examples:
         return Example(torch.stack([layer.power for layer in layers]).sum(0), caption, self._draw.choice(layers).style)
 
     def _pick(self, shares: list[float], frames: int) -> Recording:
-        """A label by its share, then one of its recordings, by preference one long enough."""
+        """A label by its share, then one of its recordings, by preference one long enough and with a clear start."""
         same = self._by_label[self._draw.choices(self._labels, shares)[0]]
-        return self._draw.choices(same, [min(len(r.power) / (STACK * frames), 1) ** 2 for r in same])[0]
+        weights = [min(len(r.power) / (STACK * frames), 1) ** 2 * (1 if r.clear_start else 0.1) for r in same]
+        return self._draw.choices(same, weights)[0]
 
     def _sound(self, recording: Recording, frames: int, start: int, end: int) -> Example:
         """One sound from `start` to `end` of a clip that is otherwise silent."""
@@ -116,6 +121,8 @@ class Examples:
         styled = self._draw.random() < REFERENCE_SHARE
         voice = self._voice(COLOURS[styled], PITCHES[styled])
         power = voice(self._extend(recording, recording.power[offset : offset + length].float(), length))
+        if _takes_echo(recording) and self._draw.random() < ECHO_SHARE:
+            power = with_echo(power, self._draw)
         power *= min(pieces.level_gain(power), 16) * 10 ** self._draw.uniform(-0.1, 0.1)
         if recording.ambience:
             power *= AMBIENCE_GAIN
@@ -166,3 +173,21 @@ class Examples:
             mel.centres() * math.exp(self._draw.gauss(0, pitch)), (mel.centres()[1:] + mel.centres()[:-1]) / 2
         )
         return lambda power: power[:, bands] * 10 ** (decibels / 10)
+
+
+def _takes_echo(recording: Recording) -> bool:
+    """A blow is given a room to fill its clip with, so that the length asked for sets how long it rings.
+
+    Bells and glass ring by themselves, and would only be smeared.
+    """
+    return wordings.is_one_shot(recording.label) and recording.tonality < NOISY
+
+
+def _share(recordings: Sequence[Recording]) -> float:
+    """Thin labels get more than their minutes would earn, but not so much that a lone clip is learnt by heart.
+
+    Tonal ones get more too, since harmonics take far longer to learn than noise.
+    """
+    lowest, highest = TONALITIES
+    tonality = min(max(median(recording.tonality for recording in recordings), lowest), highest)
+    return min(sum(len(recording.power) for recording in recordings), FULL_SHARE) ** 0.8 * tonality

@@ -30,12 +30,13 @@ class Muon(torch.optim.Optimizer):
         for matrix in group["params"]:
             if matrix.grad is not None:
                 momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                by_shape[matrix.shape].append((matrix, matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM)))
+                ahead = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
+                by_shape[ahead.shape].append((matrix, ahead))
         for shape, pairs in by_shape.items():
             updates = orthogonal(torch.stack([update for _, update in pairs]))
             for (matrix, _), update in zip(pairs, updates, strict=True):
                 matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(update, alpha=group["lr"] * LIKE_ADAMW * max(shape) ** 0.5)
+                matrix.sub_(update.reshape(matrix.shape), alpha=group["lr"] * LIKE_ADAMW * max(shape) ** 0.5)
 
 
 def orthogonal(matrices: Tensor) -> Tensor:

@@ -15,8 +15,8 @@ from tqdm import tqdm
 from engine.files import replacing
 from engine.models.minilm import MiniLM
 from engine.models.precision import computing_in, fast_dtype
-from engine.models.starter_files import StarterCard, load_starter, save_starter
-from engine.models.starter_network import STARTER_SIZE, StarterNetwork
+from engine.models.starter_files import StarterCard, load_starter, load_weights, save_starter
+from engine.models.starter_network import AIDS, STARTER_SIZE, StarterNetwork
 from engine.training import wordings
 from engine.training.corpus import Recording, load_recordings
 from engine.training.examples import Examples
@@ -24,7 +24,7 @@ from engine.training.manifest import for_training, read_manifest
 from engine.training.muon import Muon
 from engine.training.starter_loss import losses
 
-LEARNING_RATES = (2.5e-3, 8e-4)  # Muon, AdamW
+LEARNING_RATES = (2.5e-3, 8e-4, 8e-3, 5e-3)  # Muon and AdamW, then the same for the aids
 CONTINUING = 0.6  # of those rates, for a model that has been through a run already
 WARM_UP = 60  # steps
 COOLING = 0.75  # the last share of the run, over which the learning rate falls
@@ -58,8 +58,8 @@ def train(
     if checkpoint.exists():
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         first = saved["step"]
-        network.load_state_dict(saved["network"])
-        for optimiser, state in zip(optimisers, saved["optimisers"], strict=True):
+        load_weights(network, saved["network"])
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=False):  # it may predate the last two
             optimiser.load_state_dict(state)
     if compiled:
         for block in network.dit.layers:
@@ -132,12 +132,17 @@ def _remembering(encoder: MiniLM) -> Callable[[Sequence[str]], list[Tensor]]:
 
 def _optimisers(network: StarterNetwork) -> list[torch.optim.Optimizer]:
     """Muon for nearly every matrix. Under AdamW the layers that feed adaLN lose almost all of their units."""
-    matrices: list[Tensor] = []
-    others: list[Tensor] = []
-    for name, parameter in network.named_parameters():
-        worth_its_cost = parameter.ndim == 2 and parameter.numel() > 0 and "embed_known" not in name
-        (matrices if worth_its_cost else others).append(parameter)
-    return [
-        Muon(matrices, weight_decay=0.05),
-        torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.1, fused=True),
-    ]
+    optimisers: list[torch.optim.Optimizer] = []
+    for is_aid in (False, True):
+        matrices: list[Tensor] = []
+        others: list[Tensor] = []
+        for name, parameter in network.named_parameters():
+            if name.startswith(AIDS) == is_aid:
+                is_matrix = parameter.ndim == 2 or (is_aid and parameter.ndim == 4)
+                worth_its_cost = is_matrix and parameter.numel() > 0 and "embed_known" not in name
+                (matrices if worth_its_cost else others).append(parameter)
+        optimisers += [
+            Muon(matrices, weight_decay=0.05),
+            torch.optim.AdamW(others, betas=(0.9, 0.99), weight_decay=0.1, fused=True),
+        ]
+    return optimisers

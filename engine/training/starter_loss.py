@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from random import Random
 
 import torch
 from torch import Tensor
 
+from engine.models import mel
 from engine.models.mel_codec import MelCodec
 from engine.models.precision import computing_in
 from engine.models.starter_network import FRAME_RATE, StarterNetwork
 from engine.training.examples import Example
 from engine.training.objective import Target, flow_loss
 
-UNCAPTIONED_SHARE = 0.1
-INPAINTED_SHARE = 0.12
+UNCAPTIONED_SHARE = 0.08
+INPAINTED_SHARE = 0.08
 NAMING_WEIGHT = 0.02
 DESCRIBING_WEIGHT = 0.3
+DETAIL_WEIGHT = 0.2
+DETAIL_CROP = 16  # latent frames
+DETAIL_SHARE = 1 / 6  # of a batch's frames
 
 
 def losses(
@@ -27,11 +32,12 @@ def losses(
     labels: Sequence[str],
     draw: Random,
 ) -> tuple[Tensor, Tensor]:
-    """The flow loss, and the sum of two losses that help a short run along."""
+    """The flow loss, and the sum of the others: the codec's detail, and two that help a short run along."""
     device = network.codec.mean.device
     batch = [Example(example.power, "") if draw.random() < UNCAPTIONED_SHARE else example for example in batch]
+    power = torch.cat([example.power for example in batch]).to(device)
     with computing_in(torch.float32, device):
-        latents = network.codec.compress(torch.cat([example.power for example in batch]).to(device))
+        latents = network.codec.compress(power)
     targets = [
         Target(own, len(own) / FRAME_RATE, example.caption, example.style, _kept_frames(len(own), draw).to(device))
         for example, own in zip(batch, latents.split([example.frames for example in batch]), strict=True)
@@ -39,10 +45,21 @@ def losses(
     flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw)
     with computing_in(torch.float32, device):
         helping = NAMING_WEIGHT * _naming_loss(states, batch, labels)
+        helping += DETAIL_WEIGHT * _detail_loss(network, power, latents, draw)
         if styles:
             heard = torch.stack([example.style.piece for example in batch if example.style]).to(device)
             helping += DESCRIBING_WEIGHT * _describing_loss(network.codec, torch.stack(styles).float(), heard)
     return flow, helping
+
+
+def _detail_loss(network: StarterNetwork, power: Tensor, latents: Tensor, draw: Random) -> Tensor:
+    """Gaussian likelihood of the real spectrogram, weighted by the deviation so that easy silence does not rule it."""
+    length = min(DETAIL_CROP, len(latents))
+    starts = [draw.randint(0, len(latents) - length) for _ in range(math.ceil(DETAIL_SHARE * len(latents) / length))]
+    crops = torch.tensor(starts)[:, None] + torch.arange(length)
+    expected, roughness = network.detail(network.codec, latents[crops])
+    errors = (mel.to_log(power.reshape(len(latents), -1)[crops]) - expected) / network.codec.grain_deviations
+    return (((errors / roughness).square() / 2 + roughness.log()) * roughness.detach()).mean()
 
 
 def _describing_loss(codec: MelCodec, styles: Tensor, heard: Tensor) -> Tensor:

@@ -18,13 +18,15 @@ def is_one_shot(label: str) -> bool:
 
 def describe(label: str, caption: str, draw: Random) -> str:
     """One wording of a recording: its own caption, its label, or a phrase from the table."""
+    if any(words in caption for words in _TABLE["kept_apart"]):
+        return caption
     patterns = _TABLE["wordings"].get(label, [caption])
-    text = _fill(draw.choices([caption, label, draw.choice(patterns)], [40, 8, 52])[0], draw)
+    text = _fill(draw.choices([caption, label, draw.choice(patterns)], [34, 8, 58])[0], draw)
     if draw.random() < 0.25:
         text = _ARTICLE.sub(draw.choice(["", "", "the "]), text)
-    if draw.random() < 0.1:
+    if draw.random() < 0.2:
         text = _fill(draw.choice(_TABLE["frames"]), draw).replace("@", text)
-    return text.replace(" ", "_") if draw.random() < 0.02 else text
+    return text
 
 
 def samples(label: str) -> set[str]:

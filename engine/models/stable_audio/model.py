@@ -41,6 +41,7 @@ class StableAudio:
     steps = 8
     guidance = 1.0
     guided_above = 0.0
+    centring = 0.0
     band_power: Callable[[Tensor], Tensor] | None = None
     layers = 1  # it knows mixtures, and each further layer would cost a whole pass
     match = 0.0  # what it does to these latents has not been heard
@@ -132,6 +133,12 @@ class StableAudio:
         low, high = self._config.seconds_range
         share = (seconds.clamp(low, high) - low) / (high - low)
         return self._network.duration(fourier_features(share, replace(self._config.dit, fourier_features=DURATION_FEATURES)))
+
+    def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
+        return push
+
+    def bounded(self, latents: Tensor) -> Tensor:
+        return latents
 
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         if not self._quick:
