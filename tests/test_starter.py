@@ -9,6 +9,7 @@ from engine.audio.read import read_mono
 from engine.models import mel
 from engine.models.starter import SHIPPED
 from engine.planning.planner import make_plan
+from engine.planning.words import is_one_blow
 
 
 @pytest.fixture
@@ -54,6 +55,29 @@ def test_edges_do_not_click_and_quiet_is_quiet(starter):
     steps, sounding = np.abs(np.diff(wave)), np.flatnonzero(wave)
     assert max(steps[sounding[0] - 1 :][:32].max(), steps[: sounding[-1] + 1][-320:].max()) < steps[40_000:90_000].max() / 4
     assert decibels(take, 4, 5) < decibels(take, 1, 3) - 30
+
+
+def blows(take):
+    """The first, and each time after 0.3 s that the level climbs back to near its height."""
+    levels = take.audio[0].reshape(-1, 640).std(1)
+    climbs = (levels[15:] > 4 * np.minimum.accumulate(levels[15:])) & (levels[15:] > levels.max() / 6)
+    return 1 + np.count_nonzero(np.diff(climbs.astype(int)) > 0)
+
+
+def test_a_shot_is_fired_once_unless_more_are_asked_for(starter):
+    def counts(text):
+        return [blows(starter.render(Scene(events=[Event(text=text, start=0, end=4)]), seed)) for seed in range(5)]
+
+    assert counts("a gunshot") == [1] * 5
+    assert max(counts("gunshots")) > 1
+
+
+@pytest.mark.parametrize(
+    ("text", "once"),
+    [("Gun_shot", True), ("a distant explosion in the hills.", True), ("shot after shot", False), ("a bang and a thud", False)],
+)
+def test_one_blow_is_told_from_several(text, once):
+    assert is_one_blow(text) == once
 
 
 def test_a_steady_sound_stays_steady_across_joins_and_does_not_repeat(starter):

@@ -58,6 +58,9 @@ class Model(Protocol):
     def bounded(self, latents: Tensor) -> Tensor:
         """Predicted latents, brought within the range of real ones."""
 
+    def dying_away(self, latents: Tensor) -> Tensor:
+        """One window's predicted latents, with no second blow after the first, if the model can tell their level."""
+
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         """A faster and rougher `velocity`, for the noise levels that can bear it."""
 

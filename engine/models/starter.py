@@ -52,7 +52,7 @@ class Starter:
         self.duration_tokens = network.duration_tokens
         self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
-        self.bounded = network.codec.bounded
+        self.bounded, self.dying_away = network.codec.bounded, network.codec.dying_away
         self.device = device
         self._text = MiniLM(device)
         self.unknown = Vocabulary(card.sounds, self._text).unknown

@@ -47,6 +47,7 @@ _STRUCK = _stems_of(
     "bang bell blast boom cannon chime clang clap crack crash ding explosion gong gun gunshot hit impact knock pistol pop rifle "
     "shatter shot slam smash splash thud"
 )
+_ONE_BLOW = re.compile(r"(?!.*\b(?:and|then)\b).*\b(?:gunshot|shot|explosion|bang|boom|thud)\W*", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _PLACE = re.compile(r" (?:in|inside|on|at|by|near|under|over|through|across|from|beside|along|during|after|before|of) ", re.I)
 _NEGATED = re.compile(
@@ -94,6 +95,12 @@ def is_steady(text: str) -> bool:
 def is_struck(text: str) -> bool:
     """Whether a sound is a blow or a burst, which rings on by itself."""
     return not _STRUCK.isdisjoint(_subject(text))
+
+
+def is_one_blow(text: str) -> bool:
+    """Whether the words end on a single shot or bang, ahead of any place. "Gunshots" and "shot after shot" do not."""
+    subject, *places = _PLACE.split(text.replace("_", " "))
+    return bool(_ONE_BLOW.fullmatch(subject)) and not any(map(_ONE_BLOW.fullmatch, places))
 
 
 def is_setting(text: str) -> bool:

@@ -72,7 +72,9 @@ class SegmentDenoiser:
             own = clean[part.frames.start : part.frames.stop]
             if part.matching:
                 own.copy_(part.matching.impose(own, push[part.frames.start : part.frames.stop], sigma))
-            if part.steadied_by:
+            if part.struck_once:
+                own.copy_(self._model.dying_away(own))
+            elif part.steadied_by:
                 own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
             if part.known and self._pins_known:
                 own[part.known[0]] = part.known[1]

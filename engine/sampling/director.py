@@ -10,7 +10,7 @@ from torch import Tensor
 
 from engine.noise import Purpose, noise_at
 from engine.planning.captions import caption_of
-from engine.planning.words import is_steady
+from engine.planning.words import is_one_blow, is_steady
 from engine.sampling.denoiser import SegmentDenoiser
 from engine.sampling.guides import Guide
 from engine.sampling.job import Job
@@ -99,7 +99,9 @@ class Director:
         steadied_by = self._first_stretches.get(sounds) if is_background and self._model.band_power else None
         style = torch.stack(styles).sum(0) if styles else None
         words = self._words(span.window.caption)
-        return Part(frames, words, style, records, follows, self._matching(sounds), steadied_by, self._kept(span.frames))
+        struck_once = len(sounds) == 1 and is_one_blow(sounds[0].text)
+        matching, kept = self._matching(sounds), self._kept(span.frames)
+        return Part(frames, words, style, records, follows, matching, steadied_by, kept, struck_once)
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
         kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)

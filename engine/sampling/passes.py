@@ -30,6 +30,7 @@ class Part:
     matching: Matching | None = None
     steadied_by: Guide | None = None  # whose mean it keeps to, or sets if it is the first
     known: tuple[Tensor, Tensor] | None = None  # for inpainting: which of its frames are kept, and those frames' latents
+    struck_once: bool = False
 
 
 @dataclass(frozen=True)

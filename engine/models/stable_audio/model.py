@@ -140,6 +140,9 @@ class StableAudio:
     def bounded(self, latents: Tensor) -> Tensor:
         return latents
 
+    def dying_away(self, latents: Tensor) -> Tensor:
+        return latents
+
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         if not self._quick:
             return {}
