@@ -15,7 +15,7 @@ from engine.models.attention import Packing
 from engine.models.starter import SHIPPED
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import AIDS
-from engine.models.tempering import tempered
+from engine.models.tempering import bounded, tempered
 from engine.style.pieces import level_gain
 
 
@@ -69,11 +69,11 @@ def test_learnt_detail_brings_a_low_voice_nearer_and_leaves_the_latents_as_they_
 
 def test_bounds_spare_a_real_sound_and_stop_a_spike(network):
     codec, latents = network.codec, network.codec.compress(decaying_noise())
-    torch.testing.assert_close(codec.bounded(latents), latents, atol=0.02, rtol=0)
+    torch.testing.assert_close(bounded(codec, latents), latents, atol=0.02, rtol=0)
     spike = torch.zeros(len(latents), mel.STACK, mel.BANDS)
     spike[3, :, 20:40] = 6
     overshot = latents + codec.project(spike.flatten(1))
-    assert codec.outline(codec.bounded(overshot)).max() < codec.outline(overshot).max() - 2
+    assert codec.outline(bounded(codec, overshot)).max() < codec.outline(overshot).max() - 2
 
 
 def test_tempering_spares_a_tail_and_lets_harmonics_through(network):

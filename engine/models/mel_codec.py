@@ -2,20 +2,11 @@
 
 from __future__ import annotations
 
-from functools import cache
-
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from engine.models import mel
 from engine.models.mel import STACKED
-
-LOUDEST_BAND = 10 ** (-18 / 10)  # mean square; a real sound at the standard level seldom has more in one band
-QUIETEST = -6.0  # a hair under the log magnitude of silence
-BLOW = 24  # spectrogram frames that a blow takes, and over which a decay's level is judged
-RIPPLE = 0.1  # log magnitude by which a decay may climb back, about 1 dB
-LEAST_FALL = 2.5  # of a decay over its window, likewise: about 22 dB
 
 
 class MelCodec(nn.Module):
@@ -64,21 +55,6 @@ class MelCodec(nn.Module):
         """(..., STACKED): the log-mel spectrogram of the kept components alone."""
         return (latents / self.latent_deviations * self.deviations[: self.channels]) @ self.kept_axes.T + self.mean
 
-    def bounded(self, latents: Tensor) -> Tensor:
-        """Guidance overshoots, and on a log scale a small overshoot is a spike that drowns the rest of the sound."""
-        outline = self.outline(latents)
-        return latents + self.project(outline.minimum(_ceiling().to(outline)).clamp(min=QUIETEST) - outline)
-
-    def dying_away(self, latents: Tensor) -> Tensor:
-        """Turns down whatever fails to fall after the first blow."""
-        level = self.outline(latents).reshape(-1, mel.BANDS).mean(1)
-        if len(level) <= BLOW:
-            return latents
-        level = level + torch.linspace(0, LEAST_FALL, len(level)).to(level)
-        lowest_so_far = level.unfold(0, BLOW, 1).mean(1).cummin(0).values[:-1]
-        excess = F.pad((level[BLOW:] - lowest_so_far - RIPPLE).clamp(min=0), (BLOW, 0))
-        return latents - self.project(excess.repeat_interleave(mel.BANDS).reshape(-1, STACKED))
-
     def pictures(self, latents: Tensor) -> tuple[Tensor, Tensor]:
         """For convolutions, at about unit size: the outline, and the same with its fine structure brought out."""
         return (self.outline(latents) + 2.5) / 2, 2 * (latents / self.latent_deviations.sqrt()) @ self.kept_axes.T
@@ -87,8 +63,3 @@ class MelCodec(nn.Module):
         """(frames, STACKED) of noise in the components that are dropped."""
         noise = torch.randn(frames, STACKED - self.channels, generator=generator).to(self.mean)
         return (noise * self.deviations[self.channels :]) @ self.axes[:, self.channels :].T
-
-
-@cache
-def _ceiling() -> Tensor:
-    return mel.to_log(LOUDEST_BAND / mel.frame_power(torch.eye(mel.BANDS))).repeat(mel.STACK)

@@ -24,6 +24,8 @@ class Refiner(nn.Module):
 
     def forward(self, codec: MelCodec, x: Tensor, velocity: Tensor, level: Tensor, states: Tensor, runs: Sequence[int]) -> Tensor:
         """A correction to the DiT's output. Each run of frames is a picture of its own, so none leaks into the next."""
+        if level.min() >= USEFUL_BELOW:
+            return torch.zeros_like(x)
         clean, noise = x - level * velocity, x + (1 - level) * velocity
         modulation = self.modulate(torch.cat([F.rms_norm(states, states.shape[1:]) / 4, 8 * level - 4], 1))
         inputs = (*codec.pictures(clean), 2 * noise @ codec.kept_axes.T, modulation)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -17,7 +18,7 @@ from engine.models.model import Decoder, Velocity
 from engine.models.precision import fast_dtype, store_matrices_as
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import LONGEST_CLIP
-from engine.models.tempering import tempered
+from engine.models.tempering import bounded, dying_away, tempered
 from engine.models.vocabulary import Vocabulary
 from engine.style.adapter import PromptAdapter
 
@@ -52,7 +53,9 @@ class Starter:
         self.duration_tokens = network.duration_tokens
         self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
-        self.bounded, self.dying_away = network.codec.bounded, network.codec.dying_away
+        self.tempered = partial(tempered, network.codec)
+        self.bounded = partial(bounded, network.codec)
+        self.dying_away = partial(dying_away, network.codec)
         self.device = device
         self._text = MiniLM(device)
         self.unknown = Vocabulary(card.sounds, self._text).unknown
@@ -70,9 +73,6 @@ class Starter:
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         return self._text(texts)
-
-    def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
-        return tempered(self._codec, clean, push, sigma)
 
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         return {}

@@ -1,10 +1,12 @@
-"""Holding back the parts of classifier-free guidance that only exaggerate.
+"""Holding the starter's guided predictions to what real sound does.
 
 Guidance magnifies how a sound differs from the average one. Left alone, it makes a dark sound lose its highs altogether,
 and a knock or a shot its tail.
 """
 
 from __future__ import annotations
+
+from functools import cache
 
 import torch
 import torch.nn.functional as F
@@ -18,6 +20,11 @@ OUTLINED_ABOVE = 0.9  # the noise level above which only a sound's broad shape i
 QUIET = 2.0  # the fall in log magnitude, about 17 dB, at which half of a downward push is held back
 LOUDEST = 0.02  # the share of a spectrogram that stands above the level which that fall is measured from
 BROAD = 17  # bands; a narrower push shapes harmonics, and is let through
+LOUDEST_BAND = 10 ** (-18 / 10)  # mean square; a real sound at the standard level seldom has more in one band
+QUIETEST = -6.0  # a hair under the log magnitude of silence
+BLOW = 24  # spectrogram frames that a blow takes, and over which a decay's level is judged
+RIPPLE = 0.1  # log magnitude by which a decay may climb back, about 1 dB
+LEAST_FALL = 2.5  # of a decay over its window, likewise: about 22 dB
 
 
 def tempered(codec: MelCodec, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
@@ -28,6 +35,28 @@ def tempered(codec: MelCodec, clean: Tensor, push: Tensor, sigma: float) -> Tens
     is_quiet = (loud - _broadly(outline) - QUIET).sigmoid()
     digging = _broadly(codec.outline(clean + push) - outline).clamp(max=0)
     return push - codec.project(is_quiet * digging)
+
+
+def bounded(codec: MelCodec, latents: Tensor) -> Tensor:
+    """Guidance overshoots, and on a log scale a small overshoot is a spike that drowns the rest of the sound."""
+    outline = codec.outline(latents)
+    return latents + codec.project(outline.minimum(_ceiling().to(outline)).clamp(min=QUIETEST) - outline)
+
+
+def dying_away(codec: MelCodec, latents: Tensor) -> Tensor:
+    """Turns down whatever fails to fall after the first blow."""
+    level = codec.outline(latents).reshape(-1, mel.BANDS).mean(1)
+    if len(level) <= BLOW:
+        return latents
+    level = level + torch.linspace(0, LEAST_FALL, len(level)).to(level)
+    lowest_so_far = level.unfold(0, BLOW, 1).mean(1).cummin(0).values[:-1]
+    excess = F.pad((level[BLOW:] - lowest_so_far - RIPPLE).clamp(min=0), (BLOW, 0))
+    return latents - codec.project(excess.repeat_interleave(mel.BANDS).reshape(-1, mel.STACKED))
+
+
+@cache
+def _ceiling() -> Tensor:
+    return mel.to_log(LOUDEST_BAND / mel.frame_power(torch.eye(mel.BANDS))).repeat(mel.STACK)
 
 
 def _broadly(stacked: Tensor) -> Tensor:
