@@ -12,6 +12,7 @@ from safetensors.torch import load_file, save_file
 from engine import CuelineError, Engine, Scene
 from engine.models import mel
 from engine.models.attention import Packing
+from engine.models.precision import computing_in
 from engine.models.starter import SHIPPED
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import AIDS
@@ -54,6 +55,18 @@ def test_the_refiner_keeps_runs_apart_and_rests_at_high_noise(network):
     assert differs[8:12].all()
     assert not differs[12:].any()
     assert not refine(x, 0.8).any()
+
+
+def test_the_convolutions_learn_the_same_in_bfloat16():
+    def gradients(dtype):
+        convolutions = load_starter(SHIPPED)[0].refiner.convolutions
+        with computing_in(dtype, torch.device("cpu")):
+            (picture,) = convolutions([randn(1, 64, mel.STACKED, seed=seed) for seed in range(3)])
+        picture.float().square().mean().backward()
+        return [layer.weight.grad for layer in convolutions.layers]
+
+    for rough, exact in zip(gradients(torch.bfloat16), gradients(torch.float32), strict=True):
+        assert (rough - exact).norm() < 0.05 * exact.norm()
 
 
 def test_learnt_detail_brings_a_low_voice_nearer_and_leaves_the_latents_as_they_were(network):

@@ -26,10 +26,19 @@ class Convolutions(nn.Module):
         self.modulations = 2 * len(dilations) * width
 
     def forward(self, pictures: Sequence[Tensor], modulation: Tensor | None = None) -> tuple[Tensor, ...]:
-        """`modulation` is (clips, latent frames, `modulations`): a scale and a shift ahead of each layer."""
-        x = self.project_in(torch.cat(list(pictures), -1).unflatten(-1, (-1, mel.BANDS)).mT) + self.bands
+        """`modulation` is (clips, latent frames, `modulations`): a shift and a scale ahead of each layer."""
+        x = self.project_in(torch.cat(list(pictures), -1).unflatten(-1, (-1, mel.BANDS)).mT)
+        x = x + self.bands.to(x)
         settings = () if modulation is None else modulation[:, :, None].chunk(2 * len(self.layers), -1)
         for index, layer in enumerate(self.layers):
-            given = settings[2 * index].addcmul(x, 1 + settings[2 * index + 1]) if settings else x
-            x = x + layer(F.silu(given).movedim(-1, 1)).movedim(1, -1)  # channels stay last in memory, which is fastest
+            given = settings[2 * index].addcmul(x, settings[2 * index + 1]) if settings else x
+            x = x + _convolve(layer, F.silu(given).movedim(-1, 1)).movedim(1, -1)  # channels stay last in memory: fastest
         return self.project_out(x).mT.flatten(-2).split(STACKED, -1)
+
+
+def _convolve(layer: nn.Module, x: Tensor) -> Tensor:
+    """On a CPU, torch 2.13 gives wrong bfloat16 gradients for a kernel that is dilated in height, or crashes."""
+    if not x.requires_grad:
+        return layer(x)
+    with torch.autocast("cpu", enabled=False):
+        return layer(x.float()).to(x)

@@ -12,6 +12,7 @@ from engine.models.convolutions import Convolutions
 from engine.models.mel_codec import MelCodec
 
 DILATIONS = ((1, 1), (2, 1), (4, 2), (1, 1))
+GAP = max(time for time, _ in DILATIONS)  # latent frames
 USEFUL_BELOW = 0.6  # a noise level; above it the refiner made no better sound, and only cost time
 
 
@@ -23,16 +24,21 @@ class Refiner(nn.Module):
         nn.init.zeros_(self.modulate.weight)
 
     def forward(self, codec: MelCodec, x: Tensor, velocity: Tensor, level: Tensor, states: Tensor, runs: Sequence[int]) -> Tensor:
-        """A correction to the DiT's output. Each run of frames is a picture of its own, so none leaks into the next."""
-        if level.min() >= USEFUL_BELOW:
+        """A correction to the DiT's output. The runs of frames lie in one picture, too far apart for one to reach the next."""
+        rows = (level[:, 0] < USEFUL_BELOW).nonzero()[:, 0]
+        if not len(rows):
             return torch.zeros_like(x)
-        clean, noise = x - level * velocity, x + (1 - level) * velocity
-        modulation = self.modulate(torch.cat([F.rms_norm(states, states.shape[1:]) / 4, 8 * level - 4], 1))
-        inputs = (*codec.pictures(clean), 2 * noise @ codec.kept_axes.T, modulation)
-        corrections = [
-            self.convolutions(pictures, own)[0][0] if levels[0] < USEFUL_BELOW else torch.zeros_like(pictures[0][0])
-            for levels, *pictures, own in zip(
-                level.cpu().split(runs), *(part[None].split(runs, 1) for part in inputs), strict=True
-            )
-        ]
-        return (torch.cat(corrections) @ codec.kept_axes).float()
+        runs_before = torch.repeat_interleave(torch.tensor(runs, device=x.device))[rows].unique(return_inverse=True)[1]
+        places = torch.arange(len(rows), device=x.device) + GAP * runs_before
+        frames = int(places[-1]) + 1
+
+        def laid_out(values: Tensor) -> Tensor:
+            return values.new_zeros(frames, values.shape[1]).index_copy(0, places, values)[None]
+
+        clean, noise = (x - level * velocity)[rows], (x + (1 - level) * velocity)[rows]
+        modulation = self.modulate(torch.cat([F.rms_norm(states[rows], states.shape[1:]) / 4, 8 * level[rows] - 4], 1))
+        shifts, scales = modulation.unflatten(1, (len(DILATIONS), 2, -1)).unbind(2)
+        # In a gap both are zero, so each layer reads padding there.
+        modulation = laid_out(torch.stack([shifts, 1 + scales], 2).flatten(1))
+        (correction,) = self.convolutions([*codec.pictures(laid_out(clean)), 2 * laid_out(noise) @ codec.kept_axes.T], modulation)
+        return torch.zeros_like(x).index_copy(0, rows, (correction[0, places] @ codec.kept_axes).float())
