@@ -39,6 +39,16 @@ def test_phase_recovery_keeps_level_and_leaves_no_seam_between_blocks(cuts):
     assert above_the_tone.max() < 0.02  # a click would be as broad as it is brief; the tone's own peak is 25
 
 
+def test_phase_recovery_lets_little_of_a_knock_come_early():
+    knock = torch.randn(RATE // 2, generator=torch.Generator().manual_seed(0)) * (-torch.arange(RATE // 2) / 400).exp()
+    early = []
+    for start in range(8000, 8000 + mel.HOP, 40):
+        power = mel.band_power(torch.cat([torch.zeros(start), 0.3 * knock]))
+        (wave,) = MelDecoder(lambda power, _: power, [0])(power, True)
+        early.append(np.square(wave[: start - RATE // 200]).sum() / np.square(wave).sum())
+    assert np.mean(early) < 1e-3
+
+
 @pytest.mark.parametrize("ending", [".wav", ".FLAC", ".mp3", ".opus"])
 def test_a_saved_file_keeps_its_length_and_level(tmp_path, ending):
     path = tmp_path / "new folder" / f"tone{ending}"

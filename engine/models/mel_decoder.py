@@ -14,6 +14,7 @@ ITERATIONS = 16
 MOMENTUM = 0.95
 REACH = 2  # frames on each side whose windows touch a sample
 LOOK_AHEAD = 12  # frames held back, so that the end of a block is solved knowing what follows
+HUSH = 0.01  # summed band power; all frames quieter than this are trusted alike
 
 
 class MelDecoder:
@@ -24,6 +25,7 @@ class MelDecoder:
         self._expand = expand
         self._generator = torch.Generator().manual_seed(int(np.random.SeedSequence(seeds).generate_state(1)[0]))
         self._settled = torch.zeros(REACH, mel.FFT // 2 + 1, dtype=torch.complex64)  # starts REACH frames before the next sample
+        self._settled_trust = torch.full((REACH,), 1e-3)
         self._waiting = torch.zeros(0, mel.BANDS)
 
     def __call__(self, latents: Tensor, last: bool) -> np.ndarray:
@@ -32,12 +34,15 @@ class MelDecoder:
         if not last and end < 3 * REACH:
             self._waiting = power
             return np.zeros((1, 0), np.float32)
-        spectrum = self._solve(torch.cat([power, power[-1:].expand(REACH, -1)]))
+        padded = torch.cat([power, power[-1:].expand(REACH, -1)])
+        trust = torch.cat([self._settled_trust, 1 / (padded.sum(1) + HUSH)])
+        synthesise = _synthesiser(trust)
+        spectrum = self._solve(padded, synthesise)
         self._waiting = power[end + REACH - len(self._settled) :]
-        self._settled = spectrum[end - REACH : end + REACH].clone()
-        return _synthesise(spectrum)[None, REACH * mel.HOP : end * mel.HOP].numpy()
+        self._settled, self._settled_trust = spectrum[end - REACH : end + REACH].clone(), trust[end - REACH : end + REACH]
+        return synthesise(spectrum)[None, REACH * mel.HOP : end * mel.HOP].numpy()
 
-    def _solve(self, power: Tensor) -> Tensor:
+    def _solve(self, power: Tensor, synthesise: Callable[[Tensor], Tensor]) -> Tensor:
         """A spectrum that a waveform can have and whose bands hold `power`, behind the settled frames."""
         bank = mel.filters()
         to_bands = bank / bank.sum(0)
@@ -47,7 +52,7 @@ class MelDecoder:
         free = spectrum[len(self._settled) :]
         previous = torch.zeros_like(free)
         for _ in range(ITERATIONS):
-            consistent = mel.stft(_synthesise(spectrum))[len(self._settled) :]
+            consistent = mel.stft(synthesise(spectrum))[len(self._settled) :]
             ahead = torch.view_as_real(consistent.sub(previous, alpha=MOMENTUM / (1 + MOMENTUM)))
             previous = consistent
             found = ahead[..., 0].square() + ahead[..., 1].square() + 1e-16
@@ -66,5 +71,20 @@ def _spread(power: Tensor) -> Tensor:
     return bins.sqrt()
 
 
-def _synthesise(spectrum: Tensor) -> Tensor:
-    return torch.istft(spectrum.T, mel.FFT, mel.HOP, window=torch.hann_window(mel.FFT))
+def _synthesiser(trust: Tensor) -> Callable[[Tensor], Tensor]:
+    """Gives the waveform nearest to a spectrum, with each frame's errors weighted by `trust`.
+
+    Unweighted, the errors of a loud frame spill into the quiet one before it, and soften every attack.
+    """
+    window = torch.hann_window(mel.FFT)
+    weights = trust[:, None] * window
+    total = _overlap_add(weights * window)
+    return lambda spectrum: _overlap_add(torch.fft.irfft(spectrum).mul_(weights)).div_(total)
+
+
+def _overlap_add(frames: Tensor) -> Tensor:
+    """From the first frame's centre to the last one's."""
+    hops = frames.new_zeros(len(frames) + 2 * REACH, mel.HOP)
+    for shift, piece in enumerate(frames.split(mel.HOP, 1)):
+        hops[shift : shift + len(frames), : piece.shape[1]] += piece
+    return hops.flatten()[mel.FFT // 2 :][: (len(frames) - 1) * mel.HOP]
