@@ -16,7 +16,7 @@ Figures = Iterator[tuple[str, dict[str, float]]]
 
 
 def _recognition(engine: Engine, settings: Settings) -> Figures:
-    yield "40 labels, 3 seeds each", listening.recognition(engine, settings)
+    yield "40 labels, 6 seeds each", listening.recognition(engine, settings)
 
 
 def _timing(engine: Engine, settings: Settings) -> Figures:

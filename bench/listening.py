@@ -40,8 +40,8 @@ def as_scene(asked: list[Any], seconds: float) -> Scene:
 
 @cache
 def single_takes(engine: Engine, settings: Settings, first_seed: int = SCENE_SEED) -> list[tuple[str, np.ndarray]]:
-    """Three of each label."""
-    labels = enumerate(list(judge().captions()) * 3, first_seed)
+    """Six of each label."""
+    labels = enumerate(list(judge().captions()) * 6, first_seed)
     return [(label, engine.render(alone(label), seed, settings=settings).audio) for seed, label in labels]
 
 

@@ -19,6 +19,7 @@ class Purpose(IntEnum):
     RECORDING = 2
     LATENT = 3
     TOKEN = 4
+    HINTS = 5
 
 
 def noise_at(seeds: Sequence[int], frames: range, channels: int) -> Tensor:

@@ -29,7 +29,7 @@ def tiny_model(tmp_path_factory):
         network = StarterNetwork(card.dit)
         torch.nn.init.normal_(network.adapter.out.weight, std=0.3)
         for name, parameter in network.named_parameters():
-            if name.startswith(AIDS) and not parameter.any():
+            if name.startswith(sum(AIDS, ())) and not parameter.any():
                 torch.nn.init.normal_(parameter, std=0.01)
     network.codec = shipped.codec
     folder = tmp_path_factory.mktemp("models") / "tiny"

@@ -112,7 +112,7 @@ def without(folder, names, tiny_model):
 
 
 def test_a_starter_saved_without_the_aids_opens_and_they_change_nothing(tmp_path, tiny_model):
-    folder = without(tmp_path / "older", AIDS, tiny_model)
+    folder = without(tmp_path / "older", sum(AIDS, ()), tiny_model)
     older, latents = load_starter(folder)[0], randn(1, 6, 128)
     expected, roughness = older.detail(older.codec, latents)
     assert torch.equal(expected, older.codec.outline(latents))
@@ -120,6 +120,13 @@ def test_a_starter_saved_without_the_aids_opens_and_they_change_nothing(tmp_path
     assert not older.age.weight.any()
     assert not older.refiner(older.codec, latents[0], latents[0], torch.full((6, 1), 0.3), randn(6, 32), [6]).any()
     assert Engine(folder).render(Scene(caption="rain", duration=1), 0).audio.any()
+
+
+def test_a_starter_saved_without_hints_renders_the_same_whatever_they_are(tmp_path, tiny_model):
+    folder, scene = without(tmp_path / "older", AIDS[1], tiny_model), Scene(caption="a clock ticking", duration=1)
+    # The parts that guess hints are untrained, and so differ at each load.
+    assert np.array_equal(Engine(folder).render(scene, 0).audio, Engine(folder).render(scene, 0).audio)
+    assert torch.equal(load_starter(folder)[0].age.weight, load_starter(tiny_model)[0].age.weight)
 
 
 def test_a_starter_that_lacks_some_other_part_is_refused(tmp_path, tiny_model):

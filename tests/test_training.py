@@ -103,7 +103,15 @@ def test_an_echo_dies_away_over_its_clip_and_comes_after_its_blow(frames):
     power = torch.zeros(frames, mel.BANDS).index_fill(0, torch.tensor([2]), 1)
     levels = 10 * with_echo(power, Random(frames)).mean(1).log10()
     assert levels[:2].isneginf().all()
-    assert 20 < levels[3] - levels[-1] < 50
+    assert 20 < levels[3] - levels[-1] < 70
+    assert levels[len(levels) // 2] - levels[-1] < 30  # a tail lasts, where early reflections alone would be gone
+
+
+def test_an_echo_does_not_ring_at_a_blows_chance_peaks():
+    power = torch.zeros(200, mel.BANDS)
+    power[0] = 1 + 9 * (torch.arange(mel.BANDS) % 4 == 0)
+    tail = with_echo(power, Random(0))[30:].mean(0)
+    assert tail[::4].mean() < 1.3 * tail[2::4].mean()
 
 
 def test_a_burst_of_fire_is_never_worded_as_one_shot():
@@ -161,7 +169,8 @@ def test_an_interrupted_run_resumes_where_it_stopped(corpus, tiny_model, monkeyp
     assert steps[1] == steps[0] + 4
 
 
-def test_a_checkpoint_saved_without_the_aids_resumes(corpus, tiny_model):
+@pytest.mark.parametrize("groups", range(len(AIDS)))
+def test_a_checkpoint_saved_without_some_aids_resumes(corpus, tiny_model, groups):
     def run(steps):
         return main(
             ["train", str(corpus), "-o", str(corpus / "run"), "--steps", steps, "--batch", "80", "--from", str(tiny_model)]
@@ -170,8 +179,8 @@ def test_a_checkpoint_saved_without_the_aids_resumes(corpus, tiny_model):
     checkpoint = corpus / "run" / "checkpoint.pt"
     assert run("1") == 0
     saved = torch.load(checkpoint)
-    network = {name: value for name, value in saved["network"].items() if not name.startswith(AIDS)}
-    torch.save(saved | {"network": network, "optimisers": saved["optimisers"][:2]}, checkpoint)
+    network = {name: value for name, value in saved["network"].items() if not name.startswith(sum(AIDS[groups:], ()))}
+    torch.save(saved | {"network": network, "optimisers": saved["optimisers"][: 2 + 2 * groups]}, checkpoint)
     assert run("2") == 0
     resumed = torch.load(checkpoint)
     assert (resumed["step"], resumed["network"].keys()) == (2, saved["network"].keys())

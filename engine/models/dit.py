@@ -48,6 +48,7 @@ class Conditioning:
     known: list[Tensor]  # for each block, the embeddings of "memory token", "to generate", then each kept frame
     known_of_row: Tensor
     valid: Tensor | None  # (rows, 1, 1); self-attention zeroes the values of the other rows
+    hints: Tensor | None = None  # for the starter, a row for each frame; NaN leaves a value open
 
 
 def fourier_features(x: Tensor, config: DiTConfig) -> Tensor:

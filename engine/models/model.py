@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from engine.models.dit import Attend, Conditioning, DiT
+from engine.models.hints import Hints
 from engine.style.adapter import PromptAdapter
 
 # Takes the next latent frames and whether they are the last, and gives the (channels, samples) that became final.
@@ -51,6 +52,9 @@ class Model(Protocol):
     def duration_tokens(self, seconds: Tensor) -> Tensor: ...
 
     def velocity(self, x: Tensor, sigma: Tensor, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor: ...
+
+    def hints(self, words: Tensor, seconds: float, seeds: Sequence[int], like: Tensor | None, weight: float) -> Hints | None:
+        """For one sound. They lie `weight` of the way from what its words make likely to what the latents `like` have."""
 
     def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
         """As much of guidance's push on one window's predicted latents as they can bear."""

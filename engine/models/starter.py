@@ -6,19 +6,23 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
+from engine.models.hints import Hints
 from engine.models.mel import STACK
 from engine.models.mel_decoder import MelDecoder
 from engine.models.minilm import MiniLM
 from engine.models.model import Decoder, Velocity
 from engine.models.precision import fast_dtype, store_matrices_as
+from engine.models.rhythm import rate_of
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import LONGEST_CLIP
 from engine.models.tempering import bounded, dying_away, tempered
+from engine.models.traits import traits_of
 from engine.models.vocabulary import Vocabulary
 from engine.style.adapter import PromptAdapter
 
@@ -38,7 +42,7 @@ class Starter:
     renoises = False
     text_tokens: int | None = None
     guided_above = 0.6
-    centring = 0.35
+    centring = 0.55
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
         network, card = load_starter(folder)
@@ -51,6 +55,7 @@ class Starter:
         self.adapter: PromptAdapter | None = network.adapter
         self.velocity = network.velocity
         self.duration_tokens = network.duration_tokens
+        self._beat, self._traits = network.beat, network.traits
         self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
         self.tempered = partial(tempered, network.codec)
@@ -73,6 +78,14 @@ class Starter:
 
     def encode_text(self, texts: Sequence[str]) -> list[Tensor]:
         return self._text(texts)
+
+    def hints(self, words: Tensor, seconds: float, seeds: Sequence[int], like: Tensor | None, weight: float) -> Hints:
+        draw = np.random.default_rng(seeds)
+        rate, traits = self._beat.rate_for(words, draw), self._traits.draw_for(words, seconds, draw)
+        if like is None:
+            return Hints(rate, traits)
+        power = self._expand(like, torch.Generator().manual_seed(0)).cpu()
+        return Hints(rate_of(power) if weight >= 0.5 else rate, traits.lerp(traits_of(power).to(traits), weight))
 
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         return {}

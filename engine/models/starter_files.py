@@ -41,9 +41,10 @@ def save_starter(folder: Path, network: StarterNetwork, card: StarterCard) -> No
 
 
 def load_weights(network: StarterNetwork, weights: Mapping[str, Tensor]) -> None:
-    """A starter that was saved without the aids gets untrained ones."""
-    if not any(name.startswith(AIDS) for name in weights):
-        weights = {name: value for name, value in network.state_dict().items() if name.startswith(AIDS)} | dict(weights)
+    """A starter that was saved without a group of aids gets untrained ones."""
+    for group in AIDS:
+        if not any(name.startswith(group) for name in weights):
+            weights = {name: value for name, value in network.state_dict().items() if name.startswith(group)} | dict(weights)
     network.load_state_dict(weights)
 
 

@@ -6,18 +6,22 @@ import torch
 from torch import Tensor, nn
 
 from engine.models import mel, minilm
+from engine.models.beat import Beat
 from engine.models.dit import Attend, Conditioning, DiT, DiTConfig, fourier_features
+from engine.models.hints import HINTS
 from engine.models.mel import STACK
 from engine.models.mel_codec import MelCodec
 from engine.models.mel_detail import MelDetail
 from engine.models.refiner import Refiner
+from engine.models.traits import Traits
 from engine.style.adapter import PromptAdapter
 
 FRAME_RATE = mel.RATE // (mel.HOP * STACK)
 LONGEST_CLIP = 10 * FRAME_RATE
 DURATION_SCALE = 40.0  # seconds; puts the fastest Fourier feature near one cycle a second
 AGES = (1, 2, 4, 8, 16, 32, 64)  # latent frames over which a start is forgotten
-AIDS = ("age.", "refiner.", "detail.")  # small parts around the DiT and the codec, which change nothing until trained
+# Small parts around the DiT and the codec, which change nothing until trained. A saved starter may lack the later groups.
+AIDS = (("age.", "refiner.", "detail."), ("beat.", "traits."))
 
 STARTER_SIZE = DiTConfig(
     channels=128,
@@ -48,6 +52,8 @@ class StarterNetwork(nn.Module):
         convolution_width = config.width * 3 // 32
         self.refiner = Refiner(config.width, convolution_width)
         self.detail = MelDetail(config.channels, convolution_width)
+        self.beat = Beat(config.text_width, config.width)
+        self.traits = Traits(config.text_width, config.width)
 
     def duration_tokens(self, seconds: Tensor) -> Tensor:
         return self.duration(fourier_features(seconds / DURATION_SCALE, self.dit.config)).float()
@@ -61,8 +67,12 @@ class StarterNetwork(nn.Module):
         # Rotary positions are relative, so in pure noise a frame could not otherwise tell that its sound has just begun.
         ages = torch.cat([torch.arange(length) for length in given.runs])[:, None] / torch.tensor(AGES)
         embedded = self.dit.project_in(x / spread).float() + self.age(ages.neg().exp().to(x))
+        hints = x.new_full((len(x), HINTS), torch.nan) if given.hints is None else given.hints
+        beats, traits = hints[:, :2].nan_to_num(), hints[:, 2:]
+        embedded = embedded + self.beat(beats) + self.traits(traits)
         states = self.dit.transform(embedded, sigma, given, attend_self, attend_text)
-        velocity = gaussian + deviation / spread * self.dit.project_out(states).float()
+        learnt = self.dit.project_out(states).float() + self.codec.project(self.beat.pulses(beats, states)) / deviation
+        velocity = gaussian + deviation / spread * learnt
         return velocity + deviation / spread * self.refiner(self.codec, x, velocity, level, states, given.runs)
 
     def expand(self, latents: Tensor, generator: torch.Generator) -> Tensor:

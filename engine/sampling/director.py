@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from zlib import crc32
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from engine.models.hints import Hints
 from engine.noise import Purpose, noise_at
 from engine.planning.captions import caption_of
 from engine.planning.words import is_one_blow, is_steady
@@ -37,6 +39,7 @@ class Director:
         self._duration = duration
         self._encoded: dict[str, Tensor] = {}
         self._first_stretches: dict[tuple[Event, ...], Guide] = {}
+        self._settled: dict[Event, Hints | None] = {}
         self._recording_guide = lru_cache(16)(self._hear_recording)
         self._adapter = None if settings.restyle == "guidance" else model.adapter
         self._guided_by_recordings = settings.restyle == "both" or self._adapter is None
@@ -101,7 +104,26 @@ class Director:
         words = self._words(span.window.caption)
         struck_once = len(sounds) == 1 and is_one_blow(sounds[0].text)
         matching, kept = self._matching(sounds), self._kept(span.frames)
-        return Part(frames, words, style, records, follows, matching, steadied_by, kept, struck_once)
+        hints = self._hints(span, kept, shortest)
+        return Part(frames, words, style, records, follows, matching, steadied_by, kept, struck_once, hints)
+
+    def _hints(self, span: Span, kept: tuple[Tensor, Tensor] | None, shortest: int) -> Tensor | None:
+        """They follow what an edit keeps of the sound, or its reference. The draw is the same each time its words come again."""
+        sound, *others = span.window.sounds
+        if others:
+            return None
+        if sound not in self._settled:
+            like, weight = None, 1.0
+            if kept and len(kept[1]) >= shortest:
+                like = kept[1]
+            elif reference := self._job.reference_of(sound):
+                like, weight = self._job.heard[reference].latents, min(reference.strength, 1)
+            seeds = (*self._seeds, Purpose.HINTS, crc32(sound.text.encode()))
+            self._settled[sound] = self._model.hints(
+                self._words(span.window.caption), sound.end - sound.start, seeds, like, weight
+            )
+        times = torch.tensor(span.frames, dtype=torch.float64) * self._model.hop / self._model.rate
+        return hints.at(times - sound.start) if (hints := self._settled[sound]) else None
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
         kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)

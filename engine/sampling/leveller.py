@@ -15,7 +15,7 @@ from engine.style.pieces import level_gain
 FIRST_LISTEN = 4.0  # seconds heard before the first gain is chosen
 MOST_GAIN = 36.0  # dB
 FASTEST = 0.3  # dB a second: enough to undo drift, and too slow to flatten a decay
-BY_LENGTH = ((4.0, 10.0, 30.0), (0.0, -2.0, -6.0))  # a sound that goes on sits under the others: seconds, and decibels
+BY_LENGTH = ((4.0, 7.0, 30.0), (0.0, -3.5, -6.0))  # a sound that goes on sits under the others: seconds, and decibels
 
 
 class Leveller:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -31,6 +31,7 @@ class Part:
     steadied_by: Guide | None = None  # whose mean it keeps to, or sets if it is the first
     known: tuple[Tensor, Tensor] | None = None  # for inpainting: which of its frames are kept, and those frames' latents
     struck_once: bool = False
+    hints: Tensor | None = None  # a row for each frame
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,8 @@ class Pass:
             adaln = [(rows, whole.lerp(own[i], share), part.style) for i, (rows, part) in enumerate(placed)]
             adaln += [(packing.rows(i + 1), own[i], parts[i].style) for i in range(len(sub_latents))]
             known = _known(parts, self.headroom, bool(sub_latents), device)
-            self._given = model.dit.condition(packing, context.tokens, *_table(whole, adaln, packing.size), known, is_valid)
+            given = model.dit.condition(packing, context.tokens, *_table(whole, adaln, packing.size), known, is_valid)
+        self._given = replace(given, hints=_hints(parts, bool(sub_latents)))
 
     def velocity(self, x: Tensor, sigma: float) -> Tensor:
         def attend_self(block: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
@@ -116,3 +118,12 @@ def _known(parts: Sequence[Part], headroom: int, sub_latents: bool, device: torc
         return None
     keep = [part.known[0] if part.known else torch.zeros(len(part.frames), dtype=torch.bool, device=device) for part in parts]
     return torch.cat([*keep, keep[0].new_zeros(headroom), *keep * sub_latents]), torch.cat(latents * (1 + sub_latents))
+
+
+def _hints(parts: Sequence[Part], sub_latents: bool) -> Tensor | None:
+    """The one model that takes them has no headroom."""
+    some = next((part.hints for part in parts if part.hints is not None), None)
+    if some is None:
+        return None
+    rows = [some.new_full((len(part.frames), some.shape[1]), torch.nan) if part.hints is None else part.hints for part in parts]
+    return torch.cat(rows * (1 + sub_latents))

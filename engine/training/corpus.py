@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from engine.audio.read import read_mono
 from engine.errors import CuelineError
-from engine.models import mel
+from engine.models import mel, rhythm
+from engine.models.traits import tonality
 from engine.style import pieces
 from engine.training.manifest import Entry
 from engine.training.wordings import is_one_shot
@@ -31,6 +32,7 @@ class Recording:
     onsets: list[int]
     clear_start: bool  # false for a one-shot that is never heard being struck, such as a distant peal
     tonality: float
+    rate: float  # of its beat, or 0
 
 
 def load_recordings(entries: Sequence[Entry]) -> list[Recording]:
@@ -63,7 +65,8 @@ def _load(entry: Entry) -> Recording:
         power.bfloat16(),
         onsets=strikes or pieces.onsets(power),
         clear_start=strikes != [],
-        tonality=_tonality(power),
+        tonality=float(tonality(power)),
+        rate=rhythm.rate_of(power),
     )
 
 
@@ -81,10 +84,3 @@ def _strikes(power: Tensor) -> list[int]:
     if loud[0] and not pieces.sounding(power, 20)[-max(len(power) // 8, 1) :].any():
         return [0, *(strike for strike in strikes if strike > 15)]
     return strikes
-
-
-def _tonality(power: Tensor) -> float:
-    """How far peaks between neighbouring bands last for 80 ms: about 0.1 for rain, and 0.5 for a cat or a bell."""
-    log_mel = mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0])
-    peaks = log_mel - F.avg_pool1d(log_mel, 9, 1, 4, count_include_pad=False)
-    return float((peaks * peaks.roll(2, 0)).mean().clamp(min=0).sqrt())

@@ -16,6 +16,7 @@ from torch import Tensor
 from engine.models import mel
 from engine.models.mel import STACK
 from engine.models.starter_network import FRAME_RATE, LONGEST_CLIP
+from engine.planning.words import is_one_blow
 from engine.style import pieces
 from engine.training import wordings
 from engine.training.corpus import Recording
@@ -40,6 +41,7 @@ class Example:
     caption: str
     style: StyleSource | None = None
     label: str | None = None  # of a single sound
+    rate: float = 0  # of a single sound's beat
 
     @property
     def frames(self) -> int:
@@ -120,18 +122,21 @@ class Examples:
         offset = self._offset(recording, length)
         styled = self._draw.random() < REFERENCE_SHARE
         voice = self._voice(COLOURS[styled], PITCHES[styled])
-        power = voice(self._extend(recording, recording.power[offset : offset + length].float(), length))
+        text = wordings.describe(recording.label, recording.caption, self._draw)
+        heard, rate = recording.power[offset : offset + length].float(), recording.rate
+        if _takes_echo(recording) and is_one_blow(text):
+            heard, rate = heard[: next((onset - offset for onset in recording.onsets if onset > offset), length)], 0
+        power = voice(self._extend(recording, heard, length))
         if _takes_echo(recording) and self._draw.random() < ECHO_SHARE:
             power = with_echo(power, self._draw)
         power *= min(pieces.level_gain(power), 16) * 10 ** self._draw.uniform(-0.1, 0.1)
         if recording.ambience:
             power *= AMBIENCE_GAIN
-        text = wordings.describe(recording.label, recording.caption, self._draw)
         style = None
         if styled:
             piece = pieces.as_piece(voice(self._elsewhere(recording, offset, offset + length)))
             style = StyleSource(text, piece, range(start, end))
-        return Example(F.pad(power, (0, 0, STACK * start, STACK * (frames - end))), text, style, recording.label)
+        return Example(F.pad(power, (0, 0, STACK * start, STACK * (frames - end))), text, style, recording.label, rate)
 
     def _offset(self, recording: Recording, length: int) -> int:
         """Events start on an onset, so that a window's sound starts with the window. Steady sounds start anywhere."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple, Protocol
 
@@ -58,6 +58,7 @@ def flow_loss(
     encode_text: Callable[[Sequence[str]], list[Tensor]],
     batch: Sequence[Target],
     draw: Random,
+    hints: Tensor | None = None,
 ) -> Outcome:
     clean, keep = torch.cat([target.latents for target in batch]), torch.cat([target.keep for target in batch])
     device = clean.device
@@ -79,6 +80,7 @@ def flow_loss(
         for setting, (index, style) in enumerate(styled.items(), len(batch)):
             setting_of_row[packing.frames(index)[style.frames.start : style.frames.stop]] = setting
     given = network.dit.condition(packing, context.tokens, settings, setting_of_row, (keep, clean[keep]))
+    given = replace(given, hints=hints)
 
     noise = torch.randn(clean.shape, generator=torch.Generator().manual_seed(draw.getrandbits(63))).to(device)
     # What a sound is gets settled at high noise, so the levels lean that way.

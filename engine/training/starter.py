@@ -24,7 +24,7 @@ from engine.training.manifest import for_training, read_manifest
 from engine.training.muon import Muon
 from engine.training.starter_loss import losses
 
-LEARNING_RATES = (2.5e-3, 8e-4, 8e-3, 5e-3)  # Muon and AdamW, then the same for the aids
+LEARNING_RATES = (2.5e-3, 8e-4, *(8e-3, 5e-3) * len(AIDS))  # Muon and AdamW, then the same for each group of aids
 CONTINUING = 0.6  # of those rates, for a model that has been through a run already
 WARM_UP = 60  # steps
 COOLING = 0.75  # the last share of the run, over which the learning rate falls
@@ -59,7 +59,7 @@ def train(
         saved = torch.load(checkpoint, map_location=device, weights_only=True)
         first = saved["step"]
         load_weights(network, saved["network"])
-        for optimiser, state in zip(optimisers, saved["optimisers"], strict=False):  # it may predate the last two
+        for optimiser, state in zip(optimisers, saved["optimisers"], strict=False):  # it may predate some aids
             optimiser.load_state_dict(state)
     if compiled:
         for block in network.dit.layers:
@@ -133,12 +133,12 @@ def _remembering(encoder: MiniLM) -> Callable[[Sequence[str]], list[Tensor]]:
 def _optimisers(network: StarterNetwork) -> list[torch.optim.Optimizer]:
     """Muon for nearly every matrix. Under AdamW the layers that feed adaLN lose almost all of their units."""
     optimisers: list[torch.optim.Optimizer] = []
-    for is_aid in (False, True):
+    for group in (None, *AIDS):
         matrices: list[Tensor] = []
         others: list[Tensor] = []
         for name, parameter in network.named_parameters():
-            if name.startswith(AIDS) == is_aid:
-                is_matrix = parameter.ndim == 2 or (is_aid and parameter.ndim == 4)
+            if group == next((aids for aids in AIDS if name.startswith(aids)), None):
+                is_matrix = parameter.ndim == 2 or (group and parameter.ndim == 4)
                 worth_its_cost = is_matrix and parameter.numel() > 0 and "embed_known" not in name
                 (matrices if worth_its_cost else others).append(parameter)
         optimisers += [

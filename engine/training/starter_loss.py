@@ -10,14 +10,20 @@ import torch
 from torch import Tensor
 
 from engine.models import mel
+from engine.models.hints import HINTS
 from engine.models.mel_codec import MelCodec
 from engine.models.precision import computing_in
+from engine.models.rhythm import cycles_of
 from engine.models.starter_network import FRAME_RATE, StarterNetwork
+from engine.models.traits import traits_of
 from engine.training.examples import Example
 from engine.training.objective import Target, flow_loss
 
 UNCAPTIONED_SHARE = 0.08
 INPAINTED_SHARE = 0.08
+UNHINTED_SHARE = 0.15  # a window with several sounds gets no hints
+OPEN_TRAIT_SHARE = 0.1
+GUESSING_WEIGHT = 0.02
 NAMING_WEIGHT = 0.02
 DESCRIBING_WEIGHT = 0.3
 DETAIL_WEIGHT = 0.2
@@ -32,9 +38,9 @@ def losses(
     labels: Sequence[str],
     draw: Random,
 ) -> tuple[Tensor, Tensor]:
-    """The flow loss, and the sum of the others: the codec's detail, and two that help a short run along."""
+    """The flow loss, and the sum of the others: the codec's detail, the guesses at hints, and two that help a short run along."""
     device = network.codec.mean.device
-    batch = [Example(example.power, "") if draw.random() < UNCAPTIONED_SHARE else example for example in batch]
+    batch = [Example(example.power, "", rate=example.rate) if draw.random() < UNCAPTIONED_SHARE else example for example in batch]
     power = torch.cat([example.power for example in batch]).to(device)
     with computing_in(torch.float32, device):
         latents = network.codec.compress(power)
@@ -42,14 +48,29 @@ def losses(
         Target(own, len(own) / FRAME_RATE, example.caption, example.style, _kept_frames(len(own), draw).to(device))
         for example, own in zip(batch, latents.split([example.frames for example in batch]), strict=True)
     ]
-    flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw)
+    with computing_in(torch.float32, torch.device("cpu")):
+        traits = torch.stack([traits_of(example.power) for example in batch])
+        hints = torch.cat([_hints(example, own, draw) for example, own in zip(batch, traits, strict=True)])
+    flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw, hints.to(device))
     with computing_in(torch.float32, device):
         helping = NAMING_WEIGHT * _naming_loss(states, batch, labels)
         helping += DETAIL_WEIGHT * _detail_loss(network, power, latents, draw)
+        words, seconds = encode_text([target.caption for target in targets]), [target.seconds for target in targets]
+        helping += GUESSING_WEIGHT * network.beat.loss(words, [example.rate for example in batch])
+        helping += GUESSING_WEIGHT * network.traits.loss(words, seconds, traits.to(device))
         if styles:
             heard = torch.stack([example.style.piece for example in batch if example.style]).to(device)
             helping += DESCRIBING_WEIGHT * _describing_loss(network.codec, torch.stack(styles).float(), heard)
     return flow, helping
+
+
+def _hints(example: Example, traits: Tensor, draw: Random) -> Tensor:
+    rows = torch.full((example.frames, HINTS), torch.nan)
+    if draw.random() >= UNHINTED_SHARE:
+        rows[:, 2:] = traits.where(torch.tensor([draw.random() >= OPEN_TRAIT_SHARE for _ in traits]), torch.nan)
+        if example.rate:
+            rows[:, 0], rows[:, 1] = example.rate, cycles_of(example.power, example.rate)[:: mel.STACK]
+    return rows
 
 
 def _detail_loss(network: StarterNetwork, power: Tensor, latents: Tensor, draw: Random) -> Tensor:

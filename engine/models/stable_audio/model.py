@@ -134,6 +134,9 @@ class StableAudio:
         share = (seconds.clamp(low, high) - low) / (high - low)
         return self._network.duration(fourier_features(share, replace(self._config.dit, fourier_features=DURATION_FEATURES)))
 
+    def hints(self, words: Tensor, seconds: float, seeds: Sequence[int], like: Tensor | None, weight: float) -> None:
+        return None
+
     def tempered(self, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
         return push
 

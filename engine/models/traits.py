@@ -1,0 +1,74 @@
+"""A sound's overall traits: how bright, crackly, tonal and changeable it is.
+
+Left to the DiT and guidance, they drift far from real ones. So they are drawn first, from what the words make likely.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from engine.models import mel
+
+TRAITS = 4
+KNOTS = torch.linspace(-2.5, 2.5, 6)
+VARIETY = 0.6  # of the spread that real recordings have
+LEANING = (0.0, 0.25, 0.25, 0.0)  # asked on top, since sampling smooths away some crackle and tone
+LONGEST = 4.0  # seconds; it was taught few longer sounds
+
+
+def traits_of(power: Tensor) -> Tensor:
+    """Of band power. Each is about 0 for the average sound, and varies by about 1."""
+    highs = mel.centres() * mel.RATE / mel.FFT >= 8000
+    share = mel.frame_power(power * highs).sum() / (mel.frame_power(power).sum() + 1e-12)
+    level = mel.to_log(power)[None, :, mel.BANDS // 4 :].mean(2)
+    crackle = (level - _smooth(level, 4)).clamp(min=0).pow(4).mean() ** 0.25
+    swell = _smooth(mel.to_log(power)[None].mean(2), 12).std()
+    logs = torch.stack([share + 1e-7, crackle + 0.01, tonality(power) + 0.05, swell + 0.02]).log()
+    return (logs - torch.tensor([-6.3, -1.6, -1.3, -1.3])) / torch.tensor([3.2, 0.9, 0.45, 0.95])
+
+
+def tonality(power: Tensor) -> Tensor:
+    """How far peaks between neighbouring bands last for 80 ms: about 0.1 for rain, and 0.5 for a cat or a bell."""
+    log_mel = mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0])
+    peaks = log_mel - _smooth(log_mel, 4)
+    return (peaks * peaks.roll(2, 0)).mean().clamp(min=0).sqrt()
+
+
+def _smooth(rows: Tensor, reach: int) -> Tensor:
+    return F.avg_pool1d(rows, 2 * reach + 1, 1, reach, count_include_pad=False)
+
+
+class Traits(nn.Module):
+    """Untrained, it changes nothing."""
+
+    def __init__(self, text_width: int, width: int) -> None:
+        super().__init__()
+        self.guess = nn.Sequential(nn.Linear(text_width + 1, width), nn.SiLU(), nn.Linear(width, 2 * TRAITS))
+        self.embed = nn.Linear(TRAITS * (1 + len(KNOTS)), width, bias=False)
+        nn.init.zeros_(self.embed.weight)
+
+    def forward(self, traits: Tensor) -> Tensor:
+        """`traits` is (latent frames, TRAITS), with NaN for any that is left open."""
+        values = traits[:, :, None].clamp(KNOTS[0], KNOTS[-1])
+        nearness = (1 - (values - KNOTS.to(values)).abs()).clamp(min=0)
+        return self.embed(torch.cat([2 * values, nearness], 2).nan_to_num().flatten(1)).float()
+
+    def draw_for(self, words: Tensor, seconds: float, draw: np.random.Generator) -> Tensor:
+        (median,), (spread,) = self._likely([words], [min(seconds, LONGEST)])
+        return median + median.new_tensor(LEANING) + VARIETY * spread * median.new_tensor(draw.standard_normal(TRAITS))
+
+    def loss(self, words: Sequence[Tensor], seconds: Sequence[float], traits: Tensor) -> Tensor:
+        median, spread = self._likely(words, seconds)
+        return ((traits - median).abs() / spread + spread.log()).mean()
+
+    def _likely(self, words: Sequence[Tensor], seconds: Sequence[float]) -> tuple[Tensor, Tensor]:
+        """The median of each trait, and its mean distance from that."""
+        meanings = torch.stack([tokens.float().mean(0) for tokens in words])
+        given = torch.cat([F.rms_norm(meanings, meanings.shape[1:]), 4 * meanings.new_tensor(seconds)[:, None].log()], 1)
+        median, log_spread = self.guess(given).chunk(2, 1)
+        return median, log_spread.clamp(-3, 1).exp()
