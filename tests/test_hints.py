@@ -53,8 +53,9 @@ def test_each_trait_is_highest_for_its_own_kind_of_sound():
 
 
 def test_a_beat_keeps_its_place_for_two_hours():
-    ages = FIRST_BEAT + (torch.tensor([0, 7, 90_000], dtype=torch.float64) + 0.25) / 12.7
-    assert Hints(12.7, torch.zeros(4)).at(ages)[:, 1].tolist() == pytest.approx([0.25] * 3, abs=1e-4)
+    start, frames = 4 - FIRST_BEAT - 0.25 / 12.7, range(100, 180_101, 90_000)  # each a whole number of beats after the last
+    cycles = Hints(12.7, torch.zeros(4), None, None).at(frames, start, 7300, None)[:, 1]
+    assert cycles.tolist() == pytest.approx([0.25] * 3, abs=1e-4)
 
 
 def rate_in(take, start, end):

@@ -123,7 +123,7 @@ def test_a_starter_saved_without_the_aids_opens_and_they_change_nothing(tmp_path
 
 
 def test_a_starter_saved_without_hints_renders_the_same_whatever_they_are(tmp_path, tiny_model):
-    folder, scene = without(tmp_path / "older", AIDS[1], tiny_model), Scene(caption="a clock ticking", duration=1)
+    folder, scene = without(tmp_path / "older", AIDS[1] + AIDS[2], tiny_model), Scene(caption="a clock ticking", duration=1)
     # The parts that guess hints are untrained, and so differ at each load.
     assert np.array_equal(Engine(folder).render(scene, 0).audio, Engine(folder).render(scene, 0).audio)
     assert torch.equal(load_starter(folder)[0].age.weight, load_starter(tiny_model)[0].age.weight)

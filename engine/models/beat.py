@@ -14,14 +14,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from engine.models import mel
+from engine.models.guess import Guess
 from engine.models.rhythm import FASTEST, FRAMES_A_SECOND, SLOWEST
 
-RATES = 24  # classes of rate, even in the logarithm
 OCTAVES = math.log2(FASTEST / SLOWEST)
 RANGES = 6  # of rate, in each of which a beat has a shape of its own
 HARMONICS = 4
 REGISTERS = 32  # groups of bands
-EMPHASIS = 3.0  # on pulses in a render; as learnt they are an average over faint beats and clear ones
 LIKELY = 0.4  # the share of a sound's recordings that must have a beat for its takes to get one
 
 
@@ -30,7 +29,8 @@ class Beat(nn.Module):
 
     def __init__(self, text_width: int, width: int) -> None:
         super().__init__()
-        self.guess = nn.Sequential(nn.Linear(text_width, width), nn.SiLU(), nn.Linear(width, 1 + RATES))
+        self.emphasis = 1.0
+        self.guess = Guess(text_width, width)
         self.embed = nn.Linear(RANGES * (1 + 2 * HARMONICS * mel.STACK), width, bias=False)
         self.shape = nn.Linear(width, 2 * HARMONICS * REGISTERS, bias=False)
         for layer in (self.embed, self.shape):
@@ -46,24 +46,15 @@ class Beat(nn.Module):
     def pulses(self, beats: Tensor, states: Tensor) -> Tensor:
         """(latent frames, STACKED), from the DiT's output: one shape serves every rate and phase, so it is soon learnt."""
         depths = self.shape(F.rms_norm(states, states.shape[1:]) / 16).unflatten(1, (2 * HARMONICS, REGISTERS))
-        depths = depths if self.training else EMPHASIS * depths
         waves = _waves(beats).unflatten(1, (2, mel.STACK)).transpose(1, 2).flatten(2)
-        return (waves @ depths).float().repeat_interleave(mel.BANDS // REGISTERS, 2).flatten(1)
+        return self.emphasis * (waves @ depths).float().repeat_interleave(mel.BANDS // REGISTERS, 2).flatten(1)
 
     def rate_for(self, words: Tensor, draw: np.random.Generator) -> float:
-        odds = self._logits([words])[0].double().softmax(0).cpu().numpy()[1:]
-        if odds.sum() < LIKELY:
-            return 0
-        favoured = odds**2  # a rare rate is more often a slip in measuring than a real one
-        return SLOWEST * 2 ** (OCTAVES * (draw.choice(RATES, p=favoured / favoured.sum()) + draw.random()) / RATES)
+        place = self.guess.place_for(words, LIKELY, draw)
+        return 0 if place is None else SLOWEST * 2 ** (OCTAVES * place)
 
     def loss(self, words: Sequence[Tensor], rates: Sequence[float]) -> Tensor:
-        classes = [1 + int(np.clip(math.log2(rate / SLOWEST) / OCTAVES * RATES, 0, RATES - 1)) if rate else 0 for rate in rates]
-        return F.cross_entropy(self._logits(words), torch.tensor(classes, device=words[0].device))
-
-    def _logits(self, words: Sequence[Tensor]) -> Tensor:
-        meanings = torch.stack([tokens.float().mean(0) for tokens in words])
-        return self.guess(F.rms_norm(meanings, meanings.shape[1:]))
+        return self.guess.loss(words, [math.log2(rate / SLOWEST) / OCTAVES if rate else None for rate in rates])
 
 
 def _waves(beats: Tensor) -> Tensor:

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from itertools import compress
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
+from engine.models.mel import FRAME_RATE
+from engine.models.melody import Tune
 from engine.models.traits import TRAITS
 
-HINTS = 2 + TRAITS  # in a frame's row
+BEAT, PITCH, OVERALL = slice(0, 2), 2, slice(3, None)  # a frame's row: the rate and how far into a beat, the pitch, the traits
+HINTS = 3 + TRAITS
 FIRST_BEAT = 0.02  # seconds into a sound
 
 
 class Hints(NamedTuple):
     rate: float  # beats a second, or 0
     traits: Tensor
+    tune: Tune | None
+    pitches_of: Callable[[Tensor], Tensor]  # latents
 
-    def at(self, ages: Tensor) -> Tensor:
-        """A row for each frame, from the seconds since its sound began: the rate, how far into a beat, then the traits."""
-        cycles = (ages - FIRST_BEAT) * self.rate % 1
-        beats = torch.stack([torch.full_like(ages, self.rate), cycles], 1).float().to(self.traits.device)
-        return torch.cat([beats, self.traits.expand(len(ages), -1)], 1)
+    def at(self, frames: range, start: float, end: float, kept: tuple[Tensor, Tensor] | None) -> Tensor:
+        """A row for each frame. The sound's times are in seconds. `kept` is which frames an edit keeps, with their latents."""
+        rows = torch.full((len(frames), HINTS), torch.nan)
+        cycles = (torch.tensor(frames, dtype=torch.float64) / FRAME_RATE - start - FIRST_BEAT) * self.rate % 1
+        rows[:, BEAT], rows[:, OVERALL] = torch.stack([torch.full_like(cycles, self.rate), cycles], 1), self.traits
+        if self.tune:
+            known = {}
+            if kept:
+                known = dict(zip(compress(frames, kept[0].tolist()), self.pitches_of(kept[1]).tolist(), strict=True))
+            rows[:, PITCH] = torch.tensor(self.tune.at(frames, round(end * FRAME_RATE), known))
+        return rows

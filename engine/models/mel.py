@@ -14,6 +14,7 @@ HOP = 320
 BANDS = 128
 STACK = 4  # spectrogram frames to one of the starter's latent frames
 STACKED = STACK * BANDS
+FRAME_RATE = RATE // (HOP * STACK)  # latent frames a second
 FLOOR = 3e-3  # added to magnitudes before the logarithm: noise at about -76 dBFS
 
 

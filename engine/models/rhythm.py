@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
+from engine.models.smoothing import running_mean
 
 FRAMES_A_SECOND = mel.RATE // mel.HOP
 SLOWEST, FASTEST = 1.25, 35.0  # beats a second
@@ -47,4 +48,4 @@ def _rises(power: Tensor) -> Tensor:
     """(registers, frames): how sharply each gets louder, about zero."""
     level = mel.to_log(power.float()).unflatten(1, (REGISTERS, -1)).mean(2).T
     rises = level.diff(prepend=level[:, :1]).clamp(min=0).sqrt()
-    return rises - F.avg_pool1d(rises, 81, 1, 40, count_include_pad=False)
+    return rises - running_mean(rises, 40)

@@ -15,8 +15,10 @@ from engine.models import mel
 from engine.models.hints import Hints
 from engine.models.mel import STACK
 from engine.models.mel_decoder import MelDecoder
+from engine.models.melody import Tune
 from engine.models.minilm import MiniLM
 from engine.models.model import Decoder, Velocity
+from engine.models.pitch import centre_of, pitches_of
 from engine.models.precision import fast_dtype, store_matrices_as
 from engine.models.rhythm import rate_of
 from engine.models.starter_files import load_starter
@@ -28,6 +30,7 @@ from engine.style.adapter import PromptAdapter
 
 SHIPPED = Path(__file__).parents[2] / "assets" / "starter"
 SHIFT = 2.0  # of the schedule towards high noise, where what a sound is gets settled
+EMPHASIS = 3.0  # on pulses, which as learnt are an average over faint beats and clear ones
 
 
 class Starter:
@@ -48,6 +51,7 @@ class Starter:
         network, card = load_starter(folder)
         network.to(device).eval().requires_grad_(False)
         store_matrices_as(network.dit, torch.float32 if exact else fast_dtype(device))
+        network.beat.emphasis = EMPHASIS
         self.name = name
         self.terms = card.terms
         self.sounds: Sequence[str] = sorted(card.sounds)
@@ -55,7 +59,7 @@ class Starter:
         self.adapter: PromptAdapter | None = network.adapter
         self.velocity = network.velocity
         self.duration_tokens = network.duration_tokens
-        self._beat, self._traits = network.beat, network.traits
+        self._beat, self._traits, self._melody = network.beat, network.traits, network.melody
         self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
         self.tempered = partial(tempered, network.codec)
@@ -82,10 +86,17 @@ class Starter:
     def hints(self, words: Tensor, seconds: float, seeds: Sequence[int], like: Tensor | None, weight: float) -> Hints:
         draw = np.random.default_rng(seeds)
         rate, traits = self._beat.rate_for(words, draw), self._traits.draw_for(words, seconds, draw)
-        if like is None:
-            return Hints(rate, traits)
-        power = self._expand(like, torch.Generator().manual_seed(0)).cpu()
-        return Hints(rate_of(power) if weight >= 0.5 else rate, traits.lerp(traits_of(power).to(traits), weight))
+        centre = self._melody.centre_for(words, draw)
+        if like is not None:
+            power = self._power_of(like)
+            traits = traits.lerp(traits_of(power).to(traits), weight)
+            if weight >= 0.5:
+                rate, centre = rate_of(power), centre_of(pitches_of(power))
+        tune = Tune(self._melody, words, centre, seeds) if centre else None
+        return Hints(rate, traits.cpu(), tune, lambda latents: pitches_of(self._power_of(latents)))
+
+    def _power_of(self, latents: Tensor) -> Tensor:
+        return self._expand(latents, torch.Generator().manual_seed(0)).cpu()
 
     def quick_velocities(self, steps: int) -> Mapping[float, Velocity]:
         return {}

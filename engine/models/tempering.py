@@ -14,17 +14,18 @@ from torch import Tensor
 
 from engine.models import mel
 from engine.models.mel_codec import MelCodec
+from engine.models.smoothing import running_mean
 
 GENTLE = 0.2  # the share of the push that acts on level, which is the first channel, and on all else in the first steps
 OUTLINED_ABOVE = 0.9  # the noise level above which only a sound's broad shape is decided
 QUIET = 2.0  # the fall in log magnitude, about 17 dB, at which half of a downward push is held back
 LOUDEST = 0.02  # the share of a spectrogram that stands above the level which that fall is measured from
-BROAD = 17  # bands; a narrower push shapes harmonics, and is let through
+BROAD = 8  # bands each way; a narrower push shapes harmonics, and is let through
 LOUDEST_BAND = 10 ** (-18 / 10)  # mean square; a real sound at the standard level seldom has more in one band
 QUIETEST = -6.0  # a hair under the log magnitude of silence
 BLOW = 24  # spectrogram frames that a blow takes, and over which a decay's level is judged
 RIPPLE = 0.1  # log magnitude by which a decay may climb back, about 1 dB
-LEAST_FALL = 2.5  # of a decay over its window, likewise: about 22 dB
+LEAST_FALL = 1.6  # of a decay over its window, likewise: about 14 dB
 
 
 def tempered(codec: MelCodec, clean: Tensor, push: Tensor, sigma: float) -> Tensor:
@@ -60,5 +61,4 @@ def _ceiling() -> Tensor:
 
 
 def _broadly(stacked: Tensor) -> Tensor:
-    bands = stacked.unflatten(1, (mel.STACK, mel.BANDS))
-    return F.avg_pool1d(bands, BROAD, 1, BROAD // 2, count_include_pad=False).flatten(1)
+    return running_mean(stacked.unflatten(1, (mel.STACK, mel.BANDS)), BROAD).flatten(1)

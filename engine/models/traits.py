@@ -13,6 +13,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from engine.models import mel
+from engine.models.guess import meanings_of
+from engine.models.smoothing import running_mean
 
 TRAITS = 4
 KNOTS = torch.linspace(-2.5, 2.5, 6)
@@ -25,9 +27,10 @@ def traits_of(power: Tensor) -> Tensor:
     """Of band power. Each is about 0 for the average sound, and varies by about 1."""
     highs = mel.centres() * mel.RATE / mel.FFT >= 8000
     share = mel.frame_power(power * highs).sum() / (mel.frame_power(power).sum() + 1e-12)
-    level = mel.to_log(power)[None, :, mel.BANDS // 4 :].mean(2)
-    crackle = (level - _smooth(level, 4)).clamp(min=0).pow(4).mean() ** 0.25
-    swell = _smooth(mel.to_log(power)[None].mean(2), 12).std()
+    log_mel = mel.to_log(power)[None]
+    level = log_mel[:, :, mel.BANDS // 4 :].mean(2)
+    crackle = (level - running_mean(level, 4)).clamp(min=0).pow(4).mean() ** 0.25
+    swell = running_mean(log_mel.mean(2), 12).std()
     logs = torch.stack([share + 1e-7, crackle + 0.01, tonality(power) + 0.05, swell + 0.02]).log()
     return (logs - torch.tensor([-6.3, -1.6, -1.3, -1.3])) / torch.tensor([3.2, 0.9, 0.45, 0.95])
 
@@ -35,12 +38,8 @@ def traits_of(power: Tensor) -> Tensor:
 def tonality(power: Tensor) -> Tensor:
     """How far peaks between neighbouring bands last for 80 ms: about 0.1 for rain, and 0.5 for a cat or a bell."""
     log_mel = mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0])
-    peaks = log_mel - _smooth(log_mel, 4)
+    peaks = log_mel - running_mean(log_mel, 4)
     return (peaks * peaks.roll(2, 0)).mean().clamp(min=0).sqrt()
-
-
-def _smooth(rows: Tensor, reach: int) -> Tensor:
-    return F.avg_pool1d(rows, 2 * reach + 1, 1, reach, count_include_pad=False)
 
 
 class Traits(nn.Module):
@@ -68,7 +67,7 @@ class Traits(nn.Module):
 
     def _likely(self, words: Sequence[Tensor], seconds: Sequence[float]) -> tuple[Tensor, Tensor]:
         """The median of each trait, and its mean distance from that."""
-        meanings = torch.stack([tokens.float().mean(0) for tokens in words])
-        given = torch.cat([F.rms_norm(meanings, meanings.shape[1:]), 4 * meanings.new_tensor(seconds)[:, None].log()], 1)
+        meanings = meanings_of(words)
+        given = torch.cat([meanings, 4 * meanings.new_tensor(seconds)[:, None].log()], 1)
         median, log_spread = self.guess(given).chunk(2, 1)
         return median, log_spread.clamp(-3, 1).exp()

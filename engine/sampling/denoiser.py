@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models.model import Model
+from engine.models.smoothing import running_mean
 from engine.sampling.passes import Clip, Pass
 from engine.settings import Settings
 
@@ -75,12 +75,8 @@ class SegmentDenoiser:
             if part.struck_once:
                 own.copy_(self._model.dying_away(own))
             elif part.steadied_by:
-                own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - _running_mean(own, self._steady_frames)
+                drifting = running_mean(own.T, min(self._steady_frames, len(own)) // 2).T
+                own += part.steadied_by.means.setdefault(sigma, own.mean(0)) - drifting
             if part.known and self._pins_known:
                 own[part.known[0]] = part.known[1]
         return clean
-
-
-def _running_mean(latents: Tensor, frames: int) -> Tensor:
-    reach = min(frames, len(latents)) // 2
-    return F.avg_pool1d(latents.T, 2 * reach + 1, 1, reach, count_include_pad=False).T

@@ -122,8 +122,7 @@ class Director:
             self._settled[sound] = self._model.hints(
                 self._words(span.window.caption), sound.end - sound.start, seeds, like, weight
             )
-        times = torch.tensor(span.frames, dtype=torch.float64) * self._model.hop / self._model.rate
-        return hints.at(times - sound.start) if (hints := self._settled[sound]) else None
+        return hints.at(span.frames, sound.start, sound.end, kept) if (hints := self._settled[sound]) else None
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
         kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)

@@ -10,6 +10,7 @@ from torch import Tensor
 
 from engine.models.attention import Packing, Router
 from engine.models.context import pack_context
+from engine.models.hints import HINTS
 from engine.models.model import Model
 from engine.models.precision import computing_as
 from engine.sampling import timing
@@ -90,7 +91,7 @@ class Pass:
             adaln += [(packing.rows(i + 1), own[i], parts[i].style) for i in range(len(sub_latents))]
             known = _known(parts, self.headroom, bool(sub_latents), device)
             given = model.dit.condition(packing, context.tokens, *_table(whole, adaln, packing.size), known, is_valid)
-        self._given = replace(given, hints=_hints(parts, bool(sub_latents)))
+        self._given = replace(given, hints=_hints(parts, bool(sub_latents), device))
 
     def velocity(self, x: Tensor, sigma: float) -> Tensor:
         def attend_self(block: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
@@ -120,10 +121,9 @@ def _known(parts: Sequence[Part], headroom: int, sub_latents: bool, device: torc
     return torch.cat([*keep, keep[0].new_zeros(headroom), *keep * sub_latents]), torch.cat(latents * (1 + sub_latents))
 
 
-def _hints(parts: Sequence[Part], sub_latents: bool) -> Tensor | None:
+def _hints(parts: Sequence[Part], sub_latents: bool, device: torch.device) -> Tensor | None:
     """The one model that takes them has no headroom."""
-    some = next((part.hints for part in parts if part.hints is not None), None)
-    if some is None:
+    if all(part.hints is None for part in parts):
         return None
-    rows = [some.new_full((len(part.frames), some.shape[1]), torch.nan) if part.hints is None else part.hints for part in parts]
-    return torch.cat(rows * (1 + sub_latents))
+    rows = [torch.full((len(part.frames), HINTS), torch.nan) if part.hints is None else part.hints for part in parts]
+    return torch.cat(rows * (1 + sub_latents)).to(device)

@@ -14,13 +14,13 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.mel import STACK
-from engine.models.starter_network import FRAME_RATE, LONGEST_CLIP
-from engine.planning.words import is_one_blow
+from engine.models.mel import FRAME_RATE, STACK
+from engine.models.starter_network import LONGEST_CLIP
+from engine.planning.words import is_one_blow, is_struck
 from engine.style import pieces
 from engine.training import wordings
 from engine.training.corpus import Recording
-from engine.training.echo import with_echo
+from engine.training.echo import with_echo, with_reflections
 from engine.training.objective import StyleSource
 
 SHORTEST_CLIP = 4  # latent frames
@@ -129,6 +129,8 @@ class Examples:
         power = voice(self._extend(recording, heard, length))
         if _takes_echo(recording) and self._draw.random() < ECHO_SHARE:
             power = with_echo(power, self._draw)
+        elif _takes_reflections(recording):
+            power = with_reflections(power, self._draw)
         power *= min(pieces.level_gain(power), 16) * 10 ** self._draw.uniform(-0.1, 0.1)
         if recording.ambience:
             power *= AMBIENCE_GAIN
@@ -186,6 +188,11 @@ def _takes_echo(recording: Recording) -> bool:
     Bells and glass ring by themselves, and would only be smeared.
     """
     return wordings.is_one_shot(recording.label) and recording.tonality < NOISY
+
+
+def _takes_reflections(recording: Recording) -> bool:
+    """Runs of blows, such as knocks, come out drier than any real ones unless they are taught in a room."""
+    return is_struck(recording.label) and not wordings.is_one_shot(recording.label) and recording.tonality < 2 * NOISY
 
 
 def _share(recordings: Sequence[Recording]) -> float:

@@ -10,11 +10,13 @@ import torch
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.hints import HINTS
+from engine.models.hints import BEAT, HINTS, OVERALL, PITCH
+from engine.models.mel import FRAME_RATE
 from engine.models.mel_codec import MelCodec
+from engine.models.pitch import pitches_of
 from engine.models.precision import computing_in
 from engine.models.rhythm import cycles_of
-from engine.models.starter_network import FRAME_RATE, StarterNetwork
+from engine.models.starter_network import StarterNetwork
 from engine.models.traits import traits_of
 from engine.training.examples import Example
 from engine.training.objective import Target, flow_loss
@@ -23,6 +25,7 @@ UNCAPTIONED_SHARE = 0.08
 INPAINTED_SHARE = 0.08
 UNHINTED_SHARE = 0.15  # a window with several sounds gets no hints
 OPEN_TRAIT_SHARE = 0.1
+OPEN_PITCH_SHARES = (0.7, 0.05)  # of sounds with no pitch at all, which is how a render treats them, and of the others
 GUESSING_WEIGHT = 0.02
 NAMING_WEIGHT = 0.02
 DESCRIBING_WEIGHT = 0.3
@@ -50,7 +53,8 @@ def losses(
     ]
     with computing_in(torch.float32, torch.device("cpu")):
         traits = torch.stack([traits_of(example.power) for example in batch])
-        hints = torch.cat([_hints(example, own, draw) for example, own in zip(batch, traits, strict=True)])
+        courses = [pitches_of(example.power) for example in batch]
+        hints = torch.cat([_hints(*own, draw) for own in zip(batch, traits, courses, strict=True)])
     flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw, hints.to(device))
     with computing_in(torch.float32, device):
         helping = NAMING_WEIGHT * _naming_loss(states, batch, labels)
@@ -58,18 +62,22 @@ def losses(
         words, seconds = encode_text([target.caption for target in targets]), [target.seconds for target in targets]
         helping += GUESSING_WEIGHT * network.beat.loss(words, [example.rate for example in batch])
         helping += GUESSING_WEIGHT * network.traits.loss(words, seconds, traits.to(device))
+        helping += GUESSING_WEIGHT * network.melody.loss(words, courses)
         if styles:
             heard = torch.stack([example.style.piece for example in batch if example.style]).to(device)
             helping += DESCRIBING_WEIGHT * _describing_loss(network.codec, torch.stack(styles).float(), heard)
     return flow, helping
 
 
-def _hints(example: Example, traits: Tensor, draw: Random) -> Tensor:
+def _hints(example: Example, traits: Tensor, pitches: Tensor, draw: Random) -> Tensor:
     rows = torch.full((example.frames, HINTS), torch.nan)
     if draw.random() >= UNHINTED_SHARE:
-        rows[:, 2:] = traits.where(torch.tensor([draw.random() >= OPEN_TRAIT_SHARE for _ in traits]), torch.nan)
+        rows[:, OVERALL] = traits.where(torch.tensor([draw.random() >= OPEN_TRAIT_SHARE for _ in traits]), torch.nan)
         if example.rate:
-            rows[:, 0], rows[:, 1] = example.rate, cycles_of(example.power, example.rate)[:: mel.STACK]
+            cycles = cycles_of(example.power, example.rate)[:: mel.STACK]
+            rows[:, BEAT] = torch.stack([torch.full_like(cycles, example.rate), cycles], 1)
+        if draw.random() >= OPEN_PITCH_SHARES[bool(pitches.any())]:
+            rows[:, PITCH] = pitches
     return rows
 
 

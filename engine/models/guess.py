@@ -1,0 +1,37 @@
+"""From a sound's words to a draw of one thing about it, such as its beat's rate or its pitch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+CLASSES = 24
+
+
+def meanings_of(words: Sequence[Tensor]) -> Tensor:
+    """A row for each text's tokens."""
+    means = torch.stack([tokens.float().mean(0) for tokens in words])
+    return F.rms_norm(means, means.shape[1:])
+
+
+class Guess(nn.Sequential):
+    """The thing is a place from 0 to 1 in its range, or None for a sound that lacks it."""
+
+    def __init__(self, text_width: int, width: int) -> None:
+        super().__init__(nn.Linear(text_width, width), nn.SiLU(), nn.Linear(width, 1 + CLASSES))
+
+    def place_for(self, words: Tensor, likely: float, draw: np.random.Generator) -> float | None:
+        """None unless the share `likely` of the sound's recordings have the thing."""
+        odds = self(meanings_of([words]))[0].double().softmax(0).cpu().numpy()[1:]
+        if odds.sum() < likely:
+            return None
+        favoured = odds**2  # a rare value is more often a slip in measuring than a real one
+        return (draw.choice(CLASSES, p=favoured / favoured.sum()) + draw.random()) / CLASSES
+
+    def loss(self, words: Sequence[Tensor], places: Sequence[float | None]) -> Tensor:
+        classes = [0 if place is None else 1 + int(np.clip(place * CLASSES, 0, CLASSES - 1)) for place in places]
+        return F.cross_entropy(self(meanings_of(words)), torch.tensor(classes, device=words[0].device))
