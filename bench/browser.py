@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, FloatRect, Locator, Page, ViewportSize, expect, sync_playwright
+from playwright.sync_api import Browser, FileChooser, FloatRect, Locator, Page, ViewportSize, expect, sync_playwright
 
 from engine.planning.llm import LlmPlanner
 from engine.render import Engine
@@ -85,9 +85,12 @@ class Editor:
         self.page.wait_for_selector("body:not([inert])")
 
     def choose(self, button: str, name: str, content: bytes) -> None:
-        with self.page.expect_file_chooser() as chooser:
+        self.chooser(button).set_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
+
+    def chooser(self, button: str) -> FileChooser:
+        with self.page.expect_file_chooser() as opened:
             self.button(button).click()
-        chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
+        return opened.value
 
     def load(self, cues: Sequence[Cue], duration: float = 10) -> None:
         events = [{"text": text, "start": start, "end": end} for text, start, end in cues]

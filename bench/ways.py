@@ -213,11 +213,11 @@ class Page(Way):
         return partial(_generate, editor)
 
     def time_restyling(self, size: Size) -> Action:
-        editor, reference = self._editor(size.sound), self.setting.reference(size).read_bytes()
+        editor, reference = self._editor(size.sound), self.setting.reference(size)
 
         def restyle() -> None:
-            editor.choose("Upload", "mine.wav", reference)
-            expect(editor["#reference-name"]).to_have_text("mine.wav")
+            editor.chooser("Upload").set_files(reference)  # by its path, since Playwright passes bytes at only 2 MB a second
+            expect(editor["#reference-name"]).to_have_text(reference.name)
             _generate(editor)
 
         return restyle
