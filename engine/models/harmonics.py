@@ -12,7 +12,6 @@ from engine.models.pitch import PITCHES, VALLEYS, combs
 RANGES = 13  # of pitch, half an octave apart
 REGISTERS = 16  # groups of bands
 STEEPEST = 12  # pitches in a latent frame; a larger change is a leap, with nothing in between
-DEPTH = 1.0
 
 
 class Harmonics(nn.Module):
@@ -22,6 +21,7 @@ class Harmonics(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
+        self.emphasis = 1.0
         self.register_buffer("combs", combs().clone(), persistent=False)
         self.embed = nn.Linear(len(VALLEYS) * mel.BANDS + RANGES + 3, width, bias=False)
         self.shape = nn.Linear(width, mel.STACK * len(VALLEYS) * REGISTERS)
@@ -43,7 +43,7 @@ class Harmonics(nn.Module):
         gliding = (known[:, None] + _glides(known)[:, None] * within).round().clamp(0, PITCHES)
         comb = self.combs[gliding.long()].unflatten(3, (REGISTERS, -1))
         depths = self.shape(F.rms_norm(states, states.shape[1:]) / 16).float()
-        return DEPTH * (comb * depths.view(*comb.shape[:4], 1)).sum(2).flatten(1)
+        return self.emphasis * (comb * depths.view(*comb.shape[:4], 1)).sum(2).flatten(1)
 
 
 def _glides(pitches: Tensor) -> Tensor:

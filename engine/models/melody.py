@@ -17,7 +17,7 @@ STEP = 20  # pitches each way; all larger moves are scored alike
 SPAN, COARSE = 120, 4  # pitches each way from the centre that are scored apart, and in groups of how many
 ENDINGS = (2, 6, 18)  # latent frames over which an end is felt coming
 LIKELY = 0.6  # the share of a sound's recordings that must have a pitch for its takes to get one
-TEMPERATURE = 0.85
+TEMPERATURE = 0.9
 UNLIKELY = 6.0  # how far under the best score a pitch is ruled out; there are so many that one would soon come up
 LONGEST_REST, EDGE = 7, 3  # latent frames: without a pitch, and at the end that must have one, so that a sound fills its time
 

@@ -30,7 +30,7 @@ from engine.style.adapter import PromptAdapter
 
 SHIPPED = Path(__file__).parents[2] / "assets" / "starter"
 SHIFT = 2.0  # of the schedule towards high noise, where what a sound is gets settled
-EMPHASIS = 3.0  # on pulses, which as learnt are an average over faint beats and clear ones
+EMPHASES = (3.0, 1.3)  # on pulses and on harmonics, which as learnt are an average over faint ones and clear ones
 
 
 class Starter:
@@ -51,7 +51,7 @@ class Starter:
         network, card = load_starter(folder)
         network.to(device).eval().requires_grad_(False)
         store_matrices_as(network.dit, torch.float32 if exact else fast_dtype(device))
-        network.beat.emphasis = EMPHASIS
+        network.beat.emphasis, network.harmonics.emphasis = EMPHASES
         self.name = name
         self.terms = card.terms
         self.sounds: Sequence[str] = sorted(card.sounds)

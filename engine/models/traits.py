@@ -19,7 +19,7 @@ from engine.models.smoothing import running_mean
 TRAITS = 4
 KNOTS = torch.linspace(-2.5, 2.5, 6)
 VARIETY = 0.6  # of the spread that real recordings have
-LEANING = (0.0, 0.25, 0.25, 0.0)  # asked on top, since sampling smooths away some crackle and tone
+LEANING = (0.0, 0.25, 0.0, 0.0)  # asked on top, since sampling smooths away some crackle
 LONGEST = 4.0  # seconds; it was taught few longer sounds
 
 

@@ -15,9 +15,9 @@ from engine.models.smoothing import running_mean
 FALLS = (9.0, 16.0)  # dB by which the lowest band has died away at the clip's end
 FURTHER, FURTHEST = 0.045, 20.0  # dB on top for each frame, and in all, since a long and level tail sounds like wind
 HIGHS = 1.6  # times as fast
-EARLY_SHARES, TAIL_SHARES = (0.4, 1.4), (0.08, 0.35)  # of the direct sound's energy
+EARLY_SHARES, TAIL_SHARES = (0.25, 1.0), (0.08, 0.3)  # of the direct sound's energy
 SMOOTHED = 8  # bands each way; a blow's chance peaks would otherwise ring on like metal
-EARLY_FRAMES = (7.0, 15.0)  # in which the first reflections fall by 20 dB
+EARLY_FRAMES = (6.0, 12.0)  # in which the first reflections fall by 20 dB
 
 
 def with_reflections(power: Tensor, draw: Random) -> Tensor:
