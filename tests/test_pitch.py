@@ -92,16 +92,21 @@ def test_a_tune_fills_its_time_however_much_it_would_rather_rest():
 
 
 def scene_of(text, end, **more):
-    return Scene(duration=6, events=[Event(text=text, start=0, end=end, **more)])
+    return Scene(events=[Event(text=text, start=0, end=end, **more)])
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_the_starter_makes_the_pitches_that_it_drew(starter, monkeypatch, seed):
-    drawn, at = [], Tune.at
-    monkeypatch.setattr(Tune, "at", lambda *arguments: drawn.append(at(*arguments)) or drawn[-1])
-    made = followed(starter.render(scene_of("a baby crying", 4), seed).audio[0])[:100]
-    asked = torch.tensor(drawn[0][:100])
-    assert ((made - asked).abs() <= 3)[asked > 0].float().mean() > 0.7
+@pytest.mark.parametrize(("text", "seconds"), [("a baby crying", 4), ("a siren wailing", 32)])
+def test_the_starter_makes_the_pitches_that_it_drew(starter, monkeypatch, text, seconds):
+    drawn, at = {}, Tune.at
+
+    def noting(tune, frames, *others):
+        drawn.update(zip(frames, pitches := at(tune, frames, *others), strict=True))
+        return pitches
+
+    monkeypatch.setattr(Tune, "at", noting)
+    made = followed(starter.render(scene_of(text, seconds), 3).audio[0])
+    asked = torch.tensor([drawn[frame] for frame in range(len(made))])
+    assert ((made - asked).abs() <= 3)[asked > 0].float().mean() > 0.9
 
 
 @pytest.mark.parametrize("hertz", [400, 700])

@@ -98,16 +98,18 @@ class Director:
         elif self._settings.consistency and len(span.frames) >= shortest:
             records = self._first_stretches[sounds] = Guide(min(len(span.frames), longest))
         frames = range(span.frames.start - origin, span.frames.stop - origin)
-        is_background = len(span.frames) >= shortest and all(map(_is_background, sounds))
-        steadied_by = self._first_stretches.get(sounds) if is_background and self._model.band_power else None
         style = torch.stack(styles).sum(0) if styles else None
         words = self._words(span.window.caption)
         struck_once = len(sounds) == 1 and is_one_blow(sounds[0].text)
         matching, kept = self._matching(sounds), self._kept(span.frames)
         hints = self._hints(span, kept, shortest)
-        return Part(frames, words, style, records, follows, matching, steadied_by, kept, struck_once, hints)
+        rows = hints.at(span.frames, sounds[0].start, sounds[0].end, kept) if hints else None
+        has_tune = bool(hints and hints.tune)  # steadying would take a held note for drift, and erase it
+        is_background = len(span.frames) >= shortest and all(map(_is_background, sounds)) and not has_tune
+        steadied_by = self._first_stretches.get(sounds) if is_background and self._model.band_power else None
+        return Part(frames, words, style, records, follows, matching, steadied_by, kept, struck_once, rows)
 
-    def _hints(self, span: Span, kept: tuple[Tensor, Tensor] | None, shortest: int) -> Tensor | None:
+    def _hints(self, span: Span, kept: tuple[Tensor, Tensor] | None, shortest: int) -> Hints | None:
         """They follow what an edit keeps of the sound, or its reference. The draw is the same each time its words come again."""
         sound, *others = span.window.sounds
         if others:
@@ -122,7 +124,7 @@ class Director:
             self._settled[sound] = self._model.hints(
                 self._words(span.window.caption), sound.end - sound.start, seeds, like, weight
             )
-        return hints.at(span.frames, sound.start, sound.end, kept) if (hints := self._settled[sound]) else None
+        return self._settled[sound]
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:
         kept, latents = (torch.from_numpy(array[frames.start : frames.stop]).to(self._model.device) for array in self._known)
