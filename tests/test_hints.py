@@ -11,7 +11,7 @@ from engine.audio.write import write_audio
 from engine.models import mel
 from engine.models.hints import FIRST_BEAT, Hints
 from engine.models.rhythm import cycles_of, rate_of
-from engine.models.traits import traits_of
+from engine.models.traits import DEVIATIONS, Traits, traits_of
 
 TIME = np.arange(4 * mel.RATE) / mel.RATE
 NOISE = np.random.default_rng(0).normal(0, 0.1, len(TIME))
@@ -37,6 +37,13 @@ def test_a_beat_is_found_at_any_rate_and_phase(rate, first):
     assert np.abs((cycles + 0.5) % 1 - 0.5).max() < 0.1 + 0.015 * rate  # a tenth of a beat, and a frame or two
 
 
+@pytest.mark.parametrize("rate", [1.5, 2.2, 3.0])
+def test_a_stride_is_found_in_uneven_steps_with_no_sharp_attack(rate):
+    steps = (np.arange(14) + np.random.default_rng(0).uniform(-0.08, 0.08, 14)) / rate
+    wave = NOISE * (0.2 + np.exp(-(((TIME - steps[:, None]) * rate / 0.2) ** 2)).sum(0))
+    assert rate_of(power_of(wave)) == pytest.approx(rate, rel=0.06)
+
+
 @pytest.mark.parametrize("samples", [mel.HOP, 3000, 30_000, None])
 def test_noise_and_silence_have_no_beat_and_finite_traits(samples):
     for power in (power_of(NOISE[:samples]), power_of(0 * NOISE[:samples])):
@@ -54,7 +61,7 @@ def test_each_trait_is_highest_for_its_own_kind_of_sound():
 
 def test_a_beat_keeps_its_place_for_two_hours():
     start, frames = 4 - FIRST_BEAT - 0.25 / 12.7, range(100, 180_101, 90_000)  # each a whole number of beats after the last
-    cycles = Hints(12.7, torch.zeros(4), None, None).at(frames, start, 7300, None)[:, 1]
+    cycles = Hints(12.7, torch.zeros(4), None, None, None).at(frames, start, 7300, None)[:, 1]
     assert cycles.tolist() == pytest.approx([0.25] * 3, abs=1e-4)
 
 
@@ -86,3 +93,11 @@ def test_a_reference_sets_the_pace(starter, tmp_path, rate):
     write_audio(tmp_path / "ticks.wav", ticks(rate).astype(np.float32)[None], mel.RATE)
     take = starter.render(scene_of("knocking on a door", 6, reference=Reference(file=tmp_path / "ticks.wav")), 0)
     assert rate_in(take, 0, 6) == pytest.approx(rate, rel=0.04)
+
+
+@pytest.mark.parametrize("brightness", [-1.0, 1.0])
+def test_a_take_is_as_bright_as_was_drawn(starter, monkeypatch, brightness):
+    draw_for = Traits.draw_for
+    monkeypatch.setattr(Traits, "draw_for", lambda *given: draw_for(*given).index_fill(0, torch.tensor(0), brightness))
+    made = traits_of(power_of(starter.render(Scene(caption="a woman speaking", duration=3), 0).audio[0]))[0]
+    assert abs(made - brightness) * DEVIATIONS[0] < np.log(2)

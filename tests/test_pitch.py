@@ -8,7 +8,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine import Event, Reference, Scene
+from engine import Reference, Scene
 from engine.audio.write import write_audio
 from engine.models import mel
 from engine.models.melody import EDGE, LONGEST_REST, Melody, Tune
@@ -91,10 +91,6 @@ def test_a_tune_fills_its_time_however_much_it_would_rather_rest():
     assert max(len(list(run)) for pitch, run in groupby(pitches) if not pitch) == LONGEST_REST
 
 
-def scene_of(text, end, **more):
-    return Scene(events=[Event(text=text, start=0, end=end, **more)])
-
-
 @pytest.mark.parametrize(("text", "seconds"), [("a baby crying", 4), ("a siren wailing", 32)])
 def test_the_starter_makes_the_pitches_that_it_drew(starter, monkeypatch, text, seconds):
     drawn, at = {}, Tune.at
@@ -104,7 +100,7 @@ def test_the_starter_makes_the_pitches_that_it_drew(starter, monkeypatch, text, 
         return pitches
 
     monkeypatch.setattr(Tune, "at", noting)
-    made = followed(starter.render(scene_of(text, seconds), 3).audio[0])
+    made = followed(starter.render(Scene(caption=text, duration=seconds), 3).audio[0])
     asked = torch.tensor([drawn[frame] for frame in range(len(made))])
     assert ((made - asked).abs() <= 3)[asked > 0].float().mean() > 0.9
 
@@ -112,5 +108,5 @@ def test_the_starter_makes_the_pitches_that_it_drew(starter, monkeypatch, text, 
 @pytest.mark.parametrize("hertz", [400, 700])
 def test_a_reference_sets_the_pitch(starter, tmp_path, hertz):
     write_audio(tmp_path / "voice.wav", voice(hertz * 2 ** (0.2 * np.sin(6 * TIME))).astype(np.float32)[None], mel.RATE)
-    take = starter.render(scene_of("a cat meowing", 6, reference=Reference(file=tmp_path / "voice.wav")), 0)
+    take = starter.render(Scene(caption="a cat meowing", duration=6, reference=Reference(file=tmp_path / "voice.wav")), 0)
     assert centre_of(followed(take.audio[0])) == pytest.approx(pitch_at(hertz), abs=PER_OCTAVE / 4)

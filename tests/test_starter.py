@@ -9,7 +9,7 @@ from engine.audio.read import read_mono
 from engine.models import mel
 from engine.models.starter import SHIPPED
 from engine.planning.planner import make_plan
-from engine.planning.words import is_one_blow, is_several_blows
+from engine.planning.words import is_one_blow
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_a_shot_is_fired_once_unless_more_are_asked_for(starter):
         return [blows(starter.render(Scene(events=[Event(text=text, start=0, end=4)]), seed)) for seed in range(5)]
 
     assert counts("a gunshot") == [1] * 5
-    assert max(counts("gunshots")) > 1
+    assert np.median(counts("gunshots")) > 2
 
 
 @pytest.mark.parametrize(
@@ -78,13 +78,6 @@ def test_a_shot_is_fired_once_unless_more_are_asked_for(starter):
 )
 def test_one_blow_is_told_from_several(text, once):
     assert is_one_blow(text) == once
-
-
-@pytest.mark.parametrize(
-    ("text", "several"), [("Gun_shots", True), ("gunfire in the hills", True), ("a shot", False), ("a door bangs shut", False)]
-)
-def test_several_blows_are_told_by_their_plural(text, several):
-    assert is_several_blows(text) == several
 
 
 def test_a_steady_sound_stays_steady_across_joins_and_does_not_repeat(starter):

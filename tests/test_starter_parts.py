@@ -104,6 +104,15 @@ def test_tempering_spares_a_tail_and_lets_harmonics_through(network):
     assert min(let_through((torch.arange(mel.BANDS) * torch.pi / 3).sin())) > 0.9
 
 
+def test_tempering_holds_back_a_steady_rumble_and_lets_a_thump_through(network):
+    codec, clean = network.codec, network.codec.compress(decaying_noise())
+    steady = (torch.arange(mel.BANDS) < 2).float().repeat(len(clean), mel.STACK)
+    thump = steady * (torch.arange(len(clean)) == 2)[:, None]
+    rumbled, thumped = (codec.outline(clean + tempered(codec, clean, codec.project(change), 0.7)) for change in (steady, thump))
+    assert (rumbled - codec.outline(clean))[2, 0] < 0.3
+    assert (thumped - codec.outline(clean))[2, 0] > 0.7
+
+
 def without(folder, names, tiny_model):
     shutil.copytree(tiny_model, folder)
     weights = load_file(tiny_model / "model.safetensors")
@@ -123,7 +132,7 @@ def test_a_starter_saved_without_the_aids_opens_and_they_change_nothing(tmp_path
 
 
 def test_a_starter_saved_without_hints_renders_the_same_whatever_they_are(tmp_path, tiny_model):
-    folder, scene = without(tmp_path / "older", AIDS[1] + AIDS[2], tiny_model), Scene(caption="a clock ticking", duration=1)
+    folder, scene = without(tmp_path / "older", sum(AIDS[1:], ()), tiny_model), Scene(caption="a clock ticking", duration=1)
     # The parts that guess hints are untrained, and so differ at each load.
     assert np.array_equal(Engine(folder).render(scene, 0).audio, Engine(folder).render(scene, 0).audio)
     assert torch.equal(load_starter(folder)[0].age.weight, load_starter(tiny_model)[0].age.weight)

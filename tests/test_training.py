@@ -13,6 +13,7 @@ from engine.models import mel
 from engine.models.minilm import MiniLM
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import AIDS
+from engine.planning.words import is_one_blow
 from engine.training import starter as training
 from engine.training import wordings
 from engine.training.corpus import load_recordings
@@ -117,6 +118,19 @@ def test_an_echo_does_not_ring_at_a_blows_chance_peaks():
 def test_a_burst_of_fire_is_never_worded_as_one_shot():
     burst, draw = "a burst of automatic gunfire", Random(0)
     assert {wordings.describe("gunshot", burst, draw) for _ in range(50)} == {burst}
+
+
+def test_a_lone_shot_is_strung_into_several_only_where_its_words_say_so(corpus):
+    examples = Examples([r for r in load_recordings(read_manifest(corpus)) if r.label == "gunshot"], Random(0))
+    blows = {True: [], False: []}
+    for example in examples.batch(8000):
+        if example.label and example.frames > 50:
+            level = example.power.sum(1).log()
+            rises = (level[3:] - level[:-3] > 1.5).int().diff() > 0
+            blows[example.rate > 0].append(1 + int(rises[10:].sum()))
+            assert not (example.rate and is_one_blow(example.caption))
+    assert set(blows[False]) == {1}
+    assert min(blows[True]) >= 3
 
 
 def test_every_label_of_the_corpus_has_many_wordings(shared):

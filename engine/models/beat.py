@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from engine.models import mel
 from engine.models.guess import Guess
 from engine.models.rhythm import FASTEST, FRAMES_A_SECOND, SLOWEST
+from engine.models.smoothing import nearness
 
 OCTAVES = math.log2(FASTEST / SLOWEST)
 RANGES = 6  # of rate, in each of which a beat has a shape of its own
@@ -39,15 +40,13 @@ class Beat(nn.Module):
     def forward(self, beats: Tensor) -> Tensor:
         """For the DiT's input. `beats` is (latent frames, 2): the rate, or 0 for none, and how far into a beat each starts."""
         place = (beats[:, :1] / SLOWEST).log2() / OCTAVES * (RANGES - 1)
-        ranges = (1 - (place - torch.arange(RANGES).to(beats)).abs()).clamp(min=0)
-        waves = F.pad(_waves(beats).flatten(1), (1, 0), value=1)
-        return self.embed(3 * (ranges[:, :, None] * waves[:, None]).flatten(1)).float()
+        waves = F.pad(waves_of(beats).unflatten(2, (2, HARMONICS)).transpose(1, 2).flatten(1), (1, 0), value=1)
+        return self.embed(3 * (nearness(place, RANGES).mT * waves[:, None]).flatten(1)).float()
 
     def pulses(self, beats: Tensor, states: Tensor) -> Tensor:
         """(latent frames, STACKED), from the DiT's output: one shape serves every rate and phase, so it is soon learnt."""
         depths = self.shape(F.rms_norm(states, states.shape[1:]) / 16).unflatten(1, (2 * HARMONICS, REGISTERS))
-        waves = _waves(beats).unflatten(1, (2, mel.STACK)).transpose(1, 2).flatten(2)
-        return self.emphasis * (waves @ depths).float().repeat_interleave(mel.BANDS // REGISTERS, 2).flatten(1)
+        return self.emphasis * (waves_of(beats) @ depths).float().repeat_interleave(mel.BANDS // REGISTERS, 2).flatten(1)
 
     def rate_for(self, words: Tensor, draw: np.random.Generator) -> float:
         place = self.guess.place_for(words, LIKELY, draw)
@@ -57,9 +56,10 @@ class Beat(nn.Module):
         return self.guess.loss(words, [math.log2(rate / SLOWEST) / OCTAVES if rate else None for rate in rates])
 
 
-def _waves(beats: Tensor) -> Tensor:
-    """(latent frames, 2 * STACK, HARMONICS): cosines for each spectrogram frame, then sines. Zeros where there is no beat."""
+def waves_of(beats: Tensor) -> Tensor:
+    """(latent frames, STACK, 2 * HARMONICS): cosines, then sines. Zeros where there is no beat."""
     rate, cycles = beats[:, :1, None], beats[:, 1:, None]
     orders = torch.arange(1, HARMONICS + 1).to(beats)
     angles = 2 * torch.pi * orders * (cycles + rate * torch.arange(mel.STACK).to(beats)[:, None] / FRAMES_A_SECOND)
-    return torch.cat([angles.cos(), angles.sin()], 1) * ((rate > 0) & (orders * rate < FRAMES_A_SECOND / 2))
+    heard = (rate > 0) & (orders * rate < FRAMES_A_SECOND / 2)
+    return torch.cat([heard * angles.cos(), heard * angles.sin()], 2)

@@ -9,7 +9,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from engine.models.drawing import drawn
+
 CLASSES = 24
+TEMPERATURE, UNLIKELY = 0.5, 2.5  # a rare value is more often a slip in measuring than a real one
 
 
 def meanings_of(words: Sequence[Tensor]) -> Tensor:
@@ -29,8 +32,7 @@ class Guess(nn.Sequential):
         odds = self(meanings_of([words]))[0].double().softmax(0).cpu().numpy()[1:]
         if odds.sum() < likely:
             return None
-        favoured = odds**2  # a rare value is more often a slip in measuring than a real one
-        return (draw.choice(CLASSES, p=favoured / favoured.sum()) + draw.random()) / CLASSES
+        return (drawn(np.log(odds) / TEMPERATURE, UNLIKELY, draw) + draw.random()) / CLASSES
 
     def loss(self, words: Sequence[Tensor], places: Sequence[float | None]) -> Tensor:
         classes = [0 if place is None else 1 + int(np.clip(place * CLASSES, 0, CLASSES - 1)) for place in places]

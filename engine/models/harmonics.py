@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from engine.models import mel
 from engine.models.pitch import PITCHES, VALLEYS, combs
+from engine.models.smoothing import nearness
 
 RANGES = 13  # of pitch, half an octave apart
 REGISTERS = 16  # groups of bands
@@ -31,7 +32,7 @@ class Harmonics(nn.Module):
     def forward(self, pitches: Tensor) -> Tensor:
         """For the DiT's input."""
         known = pitches.nan_to_num()
-        ranges = (1 - (known[:, None] / PITCHES * (RANGES - 1) - torch.arange(RANGES).to(known)).abs()).clamp(min=0)
+        ranges = nearness(known / PITCHES * (RANGES - 1), RANGES)
         states = torch.stack([pitches == 0, pitches > 0, _glides(known) / STEEPEST], 1)
         comb = self.combs[known.long()].flatten(1)
         return self.embed(torch.cat([comb, 4 * ranges * (known[:, None] > 0), 6 * states], 1)).float()

@@ -9,12 +9,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from engine.models.hint_rows import CONTOUR, PITCH, rows_of
 from engine.models.mel import FRAME_RATE
 from engine.models.melody import Tune
-from engine.models.traits import TRAITS
+from engine.models.phrasing import Phrase
 
-BEAT, PITCH, OVERALL = slice(0, 2), 2, slice(3, None)  # a frame's row: the rate and how far into a beat, the pitch, the traits
-HINTS = 3 + TRAITS
 FIRST_BEAT = 0.02  # seconds into a sound
 
 
@@ -22,16 +21,18 @@ class Hints(NamedTuple):
     rate: float  # beats a second, or 0
     traits: Tensor
     tune: Tune | None
+    phrase: Phrase | None
     pitches_of: Callable[[Tensor], Tensor]  # latents
 
     def at(self, frames: range, start: float, end: float, kept: tuple[Tensor, Tensor] | None) -> Tensor:
         """A row for each frame. The sound's times are in seconds. `kept` is which frames an edit keeps, with their latents."""
-        rows = torch.full((len(frames), HINTS), torch.nan)
         cycles = (torch.tensor(frames, dtype=torch.float64) / FRAME_RATE - start - FIRST_BEAT) * self.rate % 1
-        rows[:, BEAT], rows[:, OVERALL] = torch.stack([torch.full_like(cycles, self.rate), cycles], 1), self.traits
+        rows, whole = rows_of(self.rate, cycles, self.traits), range(int(start * FRAME_RATE), round(end * FRAME_RATE))
         if self.tune:
             known = {}
             if kept:
                 known = dict(zip(compress(frames, kept[0].tolist()), self.pitches_of(kept[1]).tolist(), strict=True))
-            rows[:, PITCH] = torch.tensor(self.tune.at(frames, round(end * FRAME_RATE), known))
+            rows[:, PITCH] = torch.tensor(self.tune.at(frames, whole.stop, known))
+        if self.phrase and not kept:
+            rows[:, CONTOUR] = self.phrase.at(frames, whole, rows)
         return rows

@@ -8,8 +8,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_sequence
 
+from engine.models.drawing import drawn, remembered_by
 from engine.models.guess import Guess, meanings_of
 from engine.models.pitch import PITCHES, centre_of
 
@@ -18,7 +18,7 @@ SPAN, COARSE = 120, 4  # pitches each way from the centre that are scored apart,
 ENDINGS = (2, 6, 18)  # latent frames over which an end is felt coming
 LIKELY = 0.6  # the share of a sound's recordings that must have a pitch for its takes to get one
 TEMPERATURE = 0.9
-UNLIKELY = 6.0  # how far under the best score a pitch is ruled out; there are so many that one would soon come up
+UNLIKELY = 6.0  # how far under the best score a pitch is ruled out
 LONGEST_REST, EDGE = 7, 3  # latent frames: without a pitch, and at the end that must have one, so that a sound fills its time
 
 
@@ -49,13 +49,10 @@ class Melody(nn.Module):
             return loss
         device, lengths = words[0].device, [len(courses[index]) for index in pitched]
         themes = self.themes([words[index] for index in pitched], [centres[index] for index in pitched])
-        # Only the frames' numbers are packed, since the gradient of packing costs a copy of the batch for each sequence.
-        order = pack_sequence(list(torch.arange(sum(lengths), device=device).split(lengths)), enforce_sorted=False)
-        pasts = torch.cat([_pasts(courses[index], centres[index]) for index in pitched]).to(device)[order.data]
-        heard = self.hear(themes[torch.repeat_interleave(torch.tensor(lengths, device=device))[order.data]], pasts)
-        remembered, _ = self.memory(order._replace(data=heard))
-        answers = torch.cat([courses[index] for index in pitched]).to(device)[order.data]
-        return loss + F.cross_entropy(self.logits(heard, remembered.data, pasts), answers)
+        pasts = torch.cat([_pasts(courses[index], centres[index]) for index in pitched]).to(device)
+        heard = self.hear(themes.repeat_interleave(torch.tensor(lengths, device=device), 0), pasts)
+        answers = torch.cat([courses[index] for index in pitched]).to(device)
+        return loss + F.cross_entropy(self.logits(heard, remembered_by(self.memory, heard, lengths), pasts), answers)
 
     def themes(self, words: Sequence[Tensor], centres: Sequence[int]) -> Tensor:
         meanings = meanings_of(words)
@@ -104,14 +101,13 @@ class Tune:
                 logits = self._next_logits(left) / TEMPERATURE
                 if self._rest >= LONGEST_REST or 0 < left <= EDGE:
                     logits[0] = -np.inf
-                logits[logits < logits.max() - UNLIKELY] = -np.inf
-                pitch = self._pitches[frame] = known.get(frame, int((logits + draw.gumbel(size=len(logits))).argmax()))
+                pitch = self._pitches[frame] = known.get(frame, drawn(logits, UNLIKELY, draw))
                 held, self._rest = self._past[0], 0 if pitch else self._rest + 1
                 self._past = (pitch, pitch - held, True) if pitch else (held, 0, False)
         return [self._pitches[frame] for frame in frames]
 
     def _next_logits(self, left: int) -> np.ndarray:
-        past = torch.tensor([[self._centre, *self._past, left]], device=self._theme.device)
+        past = torch.tensor([[self._centre, *self._past, left]])
         heard = self._melody.hear(self._theme, past)
         remembered, self._memory = self._melody.memory(heard, self._memory)
-        return self._melody.logits(heard, remembered, past)[0].cpu().numpy()
+        return self._melody.logits(heard, remembered, past)[0].numpy()

@@ -62,6 +62,9 @@ class Model(Protocol):
     def bounded(self, latents: Tensor) -> Tensor:
         """Predicted latents, brought within the range of real ones."""
 
+    def as_bright_as(self, latents: Tensor, hints: Tensor) -> Tensor:
+        """One window's predicted latents, with the share of highs that its hints ask for."""
+
     def dying_away(self, latents: Tensor) -> Tensor:
         """One window's predicted latents, with no second blow after the first, if the model can tell their level."""
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.smoothing import running_mean
+from engine.models.smoothing import peaks_of
 
 LOWEST = 70.0  # Hz
 PER_OCTAVE = 60
@@ -25,7 +25,7 @@ GLIDE, LEAP, SWITCH = 0.045, 3.0, 1.2  # the fit given up to move by one pitch, 
 
 def pitches_of(power: Tensor) -> Tensor:
     """One for each latent frame: the path that best trades fit against smoothness."""
-    peaks = _peaks(mel.to_log(power + FAINT * power.max())).unflatten(0, (-1, mel.STACK)).mean(1)
+    peaks = peaks_of(mel.to_log(power + FAINT * power.max()), REACH).unflatten(0, (-1, mel.STACK)).mean(1)
     series = combs()[1:, 0]
     fits = (peaks @ (series / series.norm(dim=1, keepdim=True)).T).numpy()
     best = np.pad(fits, ((0, 0), (1, 0)), constant_values=CLEAR)
@@ -55,12 +55,8 @@ def combs() -> Tensor:
     below = (bins / spacing).floor().clamp(min=1)
     lobes = sum((-(((bins - harmonic * spacing) / 0.85) ** 2)).exp() for harmonic in (below, below + 1))  # a Hann window's
     power = (lobes * spacing) @ (mel.filters() / mel.filters().sum(0))
-    ripples = _peaks((power[:, None] + torch.tensor(VALLEYS)[:, None] * power.mean()).log() / 2)
+    ripples = peaks_of((power[:, None] + torch.tensor(VALLEYS)[:, None] * power.mean()).log() / 2, REACH)
     return torch.cat([torch.zeros_like(ripples[:1]), ripples])
-
-
-def _peaks(log_mel: Tensor) -> Tensor:
-    return log_mel - running_mean(log_mel, REACH)
 
 
 @cache

@@ -12,25 +12,27 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from engine.models import mel
+from engine.models.dynamics import FAST_BEAT
 from engine.models.hints import Hints
 from engine.models.mel import STACK
 from engine.models.mel_decoder import MelDecoder
 from engine.models.melody import Tune
 from engine.models.minilm import MiniLM
 from engine.models.model import Decoder, Velocity
+from engine.models.phrasing import Phrase
 from engine.models.pitch import centre_of, pitches_of
 from engine.models.precision import fast_dtype, store_matrices_as
 from engine.models.rhythm import rate_of
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import LONGEST_CLIP
-from engine.models.tempering import bounded, dying_away, tempered
-from engine.models.traits import traits_of
+from engine.models.tempering import as_bright_as, bounded, dying_away, tempered
+from engine.models.traits import TRAITS, traits_of
 from engine.models.vocabulary import Vocabulary
 from engine.style.adapter import PromptAdapter
 
 SHIPPED = Path(__file__).parents[2] / "assets" / "starter"
 SHIFT = 2.0  # of the schedule towards high noise, where what a sound is gets settled
-EMPHASES = (3.0, 1.3)  # on pulses and on harmonics, which as learnt are an average over faint ones and clear ones
+EMPHASES = (2.0, 1.6)  # on pulses and on harmonics, which as learnt are an average over faint ones and clear ones
 
 
 class Starter:
@@ -59,12 +61,15 @@ class Starter:
         self.adapter: PromptAdapter | None = network.adapter
         self.velocity = network.velocity
         self.duration_tokens = network.duration_tokens
-        self._beat, self._traits, self._melody = network.beat, network.traits, network.melody
+        self._beat, self._traits = network.beat, network.traits
+        self._melody, self._phrasing = network.melody.cpu(), network.phrasing.cpu()  # a GPU would wait on each tiny step
+        self._knows_traits, self._knows_contours = (bool(aid.embed.weight.any()) for aid in (network.traits, network.dynamics))
         self._codec, self._expand = network.codec, network.expand
         self.band_power: Callable[[Tensor], Tensor] | None = self._band_power
         self.tempered = partial(tempered, network.codec)
         self.bounded = partial(bounded, network.codec)
         self.dying_away = partial(dying_away, network.codec)
+        self.as_bright_as = partial(as_bright_as, network.codec)
         self.device = device
         self._text = MiniLM(device)
         self.unknown = Vocabulary(card.sounds, self._text).unknown
@@ -86,14 +91,16 @@ class Starter:
     def hints(self, words: Tensor, seconds: float, seeds: Sequence[int], like: Tensor | None, weight: float) -> Hints:
         draw = np.random.default_rng(seeds)
         rate, traits = self._beat.rate_for(words, draw), self._traits.draw_for(words, seconds, draw)
-        centre = self._melody.centre_for(words, draw)
+        centre = self._melody.centre_for(words.cpu(), draw)
         if like is not None:
             power = self._power_of(like)
             traits = traits.lerp(traits_of(power).to(traits), weight)
             if weight >= 0.5:
                 rate, centre = rate_of(power), centre_of(pitches_of(power))
-        tune = Tune(self._melody, words, centre, seeds) if centre else None
-        return Hints(rate, traits.cpu(), tune, lambda latents: pitches_of(self._power_of(latents)))
+        tune = Tune(self._melody, words.cpu(), centre, seeds) if centre else None
+        phrase = Phrase(self._phrasing, words.cpu(), seconds, seeds) if self._knows_contours and rate < FAST_BEAT else None
+        traits = traits.cpu() if self._knows_traits else torch.full((TRAITS,), torch.nan)
+        return Hints(rate, traits, tune, phrase, lambda latents: pitches_of(self._power_of(latents)))
 
     def _power_of(self, latents: Tensor) -> Tensor:
         return self._expand(latents, torch.Generator().manual_seed(0)).cpu()

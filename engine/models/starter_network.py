@@ -8,12 +8,14 @@ from torch import Tensor, nn
 from engine.models import minilm
 from engine.models.beat import Beat
 from engine.models.dit import Attend, Conditioning, DiT, DiTConfig, fourier_features
+from engine.models.dynamics import Dynamics
 from engine.models.harmonics import Harmonics
-from engine.models.hints import BEAT, HINTS, OVERALL, PITCH
+from engine.models.hint_rows import BEAT, CONTOUR, OVERALL, PITCH, open_rows
 from engine.models.mel import FRAME_RATE
 from engine.models.mel_codec import MelCodec
 from engine.models.mel_detail import MelDetail
 from engine.models.melody import Melody
+from engine.models.phrasing import Phrasing
 from engine.models.refiner import Refiner
 from engine.models.traits import Traits
 from engine.style.adapter import PromptAdapter
@@ -22,7 +24,7 @@ LONGEST_CLIP = 10 * FRAME_RATE
 DURATION_SCALE = 40.0  # seconds; puts the fastest Fourier feature near one cycle a second
 AGES = (1, 2, 4, 8, 16, 32, 64)  # latent frames over which a start is forgotten
 # Small parts around the DiT and the codec, which change nothing until trained. A saved starter may lack the later groups.
-AIDS = (("age.", "refiner.", "detail."), ("beat.", "traits."), ("melody.", "harmonics."))
+AIDS = (("age.", "refiner.", "detail."), ("beat.", "traits."), ("melody.", "harmonics."), ("phrasing.", "dynamics."))
 
 STARTER_SIZE = DiTConfig(
     channels=128,
@@ -57,6 +59,8 @@ class StarterNetwork(nn.Module):
         self.traits = Traits(config.text_width, config.width)
         self.melody = Melody(config.text_width, config.width)
         self.harmonics = Harmonics(config.width)
+        self.phrasing = Phrasing(config.text_width, config.width)
+        self.dynamics = Dynamics(config.width)
 
     def duration_tokens(self, seconds: Tensor) -> Tensor:
         return self.duration(fourier_features(seconds / DURATION_SCALE, self.dit.config)).float()
@@ -70,14 +74,16 @@ class StarterNetwork(nn.Module):
         # Rotary positions are relative, so in pure noise a frame could not otherwise tell that its sound has just begun.
         ages = torch.cat([torch.arange(length) for length in given.runs])[:, None] / torch.tensor(AGES)
         embedded = self.dit.project_in(x / spread).float() + self.age(ages.neg().exp().to(x))
-        hints = x.new_full((len(x), HINTS), torch.nan) if given.hints is None else given.hints
-        beats, pitches = hints[:, BEAT].nan_to_num(), hints[:, PITCH]
-        embedded = embedded + self.beat(beats) + self.harmonics(pitches) + self.traits(hints[:, OVERALL])
+        hints = open_rows(len(x)).to(x) if given.hints is None else given.hints
+        beats, pitches, contours = hints[:, BEAT].nan_to_num(), hints[:, PITCH], hints[:, CONTOUR]
+        embedded = (
+            embedded + self.beat(beats) + self.harmonics(pitches) + self.dynamics(contours) + self.traits(hints[:, OVERALL])
+        )
         states = self.dit.transform(embedded, sigma, given, attend_self, attend_text)
         learnt = self.dit.project_out(states).float() + self.codec.project(self.beat.pulses(beats, states)) / deviation
-        # Ripples shift the Gaussian's mean, which counts for less as the noise falls.
-        ripples = self.codec.project(self.harmonics.ripples(pitches, states))
-        velocity = gaussian + deviation / spread * learnt - level / spread**2 * ripples
+        # These shift the Gaussian's mean, which counts for less as the noise falls.
+        shift = self.codec.project(self.harmonics.ripples(pitches, states) + self.dynamics.swings(contours, states))
+        velocity = gaussian + deviation / spread * learnt - level / spread**2 * shift
         return velocity + deviation / spread * self.refiner(self.codec, x, velocity, level, states, given.runs)
 
     def expand(self, latents: Tensor, generator: torch.Generator) -> Tensor:

@@ -14,31 +14,40 @@ from torch import Tensor, nn
 
 from engine.models import mel
 from engine.models.guess import meanings_of
-from engine.models.smoothing import running_mean
+from engine.models.smoothing import nearness, peaks_of, running_mean
 
 TRAITS = 4
-KNOTS = torch.linspace(-2.5, 2.5, 6)
-VARIETY = 0.6  # of the spread that real recordings have
-LEANING = (0.0, 0.25, 0.0, 0.0)  # asked on top, since sampling smooths away some crackle
+MEANS, DEVIATIONS = (-6.3, -1.6, -1.3, -1.3), (3.2, 0.9, 0.45, 0.95)  # of their logs
+HIGHS = 8000  # Hz
+FURTHEST, KNOTS = 2.5, 6  # the DiT tells a trait's values apart up to so far each way, at so many whole steps
+VARIETY = 0.4  # of the spread that real recordings have
 LONGEST = 4.0  # seconds; it was taught few longer sounds
 
 
 def traits_of(power: Tensor) -> Tensor:
     """Of band power. Each is about 0 for the average sound, and varies by about 1."""
-    highs = mel.centres() * mel.RATE / mel.FFT >= 8000
-    share = mel.frame_power(power * highs).sum() / (mel.frame_power(power).sum() + 1e-12)
     log_mel = mel.to_log(power)[None]
     level = log_mel[:, :, mel.BANDS // 4 :].mean(2)
-    crackle = (level - running_mean(level, 4)).clamp(min=0).pow(4).mean() ** 0.25
+    crackle = peaks_of(level, 4).clamp(min=0).pow(4).mean() ** 0.25
     swell = running_mean(log_mel.mean(2), 12).std()
-    logs = torch.stack([share + 1e-7, crackle + 0.01, tonality(power) + 0.05, swell + 0.02]).log()
-    return (logs - torch.tensor([-6.3, -1.6, -1.3, -1.3])) / torch.tensor([3.2, 0.9, 0.45, 0.95])
+    logs = torch.stack([_high_share(power), crackle + 0.01, tonality(power) + 0.05, swell + 0.02]).log()
+    return (logs - torch.tensor(MEANS)) / torch.tensor(DEVIATIONS)
+
+
+def lack_of_highs(power: Tensor, traits: Tensor) -> Tensor:
+    """The log of the gain in power that the highs need, for a sound to be as bright as `traits` say."""
+    wanted = (traits[0] * DEVIATIONS[0] + MEANS[0]).exp()
+    return wanted.logit(1e-7).clamp(max=2).to(power) - _high_share(power).logit(1e-7)
+
+
+def _high_share(power: Tensor) -> Tensor:
+    highs = (mel.centres() * mel.RATE / mel.FFT >= HIGHS).to(power)
+    return mel.frame_power(power * highs).sum() / (mel.frame_power(power).sum() + 1e-12) + 1e-7
 
 
 def tonality(power: Tensor) -> Tensor:
     """How far peaks between neighbouring bands last for 80 ms: about 0.1 for rain, and 0.5 for a cat or a bell."""
-    log_mel = mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0])
-    peaks = log_mel - running_mean(log_mel, 4)
+    peaks = peaks_of(mel.to_log(F.avg_pool2d(power[None], (4, 1), ceil_mode=True)[0]), 4)
     return (peaks * peaks.roll(2, 0)).mean().clamp(min=0).sqrt()
 
 
@@ -48,18 +57,19 @@ class Traits(nn.Module):
     def __init__(self, text_width: int, width: int) -> None:
         super().__init__()
         self.guess = nn.Sequential(nn.Linear(text_width + 1, width), nn.SiLU(), nn.Linear(width, 2 * TRAITS))
-        self.embed = nn.Linear(TRAITS * (1 + len(KNOTS)), width, bias=False)
+        self.embed = nn.Linear(TRAITS * (1 + KNOTS), width, bias=False)
         nn.init.zeros_(self.embed.weight)
 
     def forward(self, traits: Tensor) -> Tensor:
         """`traits` is (latent frames, TRAITS), with NaN for any that is left open."""
-        values = traits[:, :, None].clamp(KNOTS[0], KNOTS[-1])
-        nearness = (1 - (values - KNOTS.to(values)).abs()).clamp(min=0)
-        return self.embed(torch.cat([2 * values, nearness], 2).nan_to_num().flatten(1)).float()
+        values = traits.clamp(-FURTHEST, FURTHEST)
+        return self.embed(
+            torch.cat([2 * values[:, :, None], nearness(values + FURTHEST, KNOTS)], 2).nan_to_num().flatten(1)
+        ).float()
 
     def draw_for(self, words: Tensor, seconds: float, draw: np.random.Generator) -> Tensor:
         (median,), (spread,) = self._likely([words], [min(seconds, LONGEST)])
-        return median + median.new_tensor(LEANING) + VARIETY * spread * median.new_tensor(draw.standard_normal(TRAITS))
+        return median + VARIETY * spread * median.new_tensor(draw.standard_normal(TRAITS))
 
     def loss(self, words: Sequence[Tensor], seconds: Sequence[float], traits: Tensor) -> Tensor:
         median, spread = self._likely(words, seconds)

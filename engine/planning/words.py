@@ -47,9 +47,7 @@ _STRUCK = _stems_of(
     "bang bell blast boom cannon chime clang clap crack crash ding explosion gong gun gunshot hit impact knock pistol pop rifle "
     "shatter shot slam smash splash thud"
 )
-_BLOWS = "gunshot|shot|explosion|bang|boom|thud"
-_ONE_BLOW = re.compile(rf"(?!.*\b(?:and|then)\b).*\b(?:{_BLOWS})\W*", re.IGNORECASE)
-_SEVERAL_BLOWS = re.compile(rf".*\b(?:(?:{_BLOWS})s|gunfire)\W*", re.IGNORECASE)
+_ONE_BLOW = re.compile(r"(?!.*\b(?:and|then)\b).*\b(?:gunshot|shot|explosion|bang|boom|thud)\W*", re.IGNORECASE)
 _WORD = re.compile(r"[^\W_]+")
 _PLACE = re.compile(r" (?:in|inside|on|at|by|near|under|over|through|across|from|beside|along|during|after|before|of) ", re.I)
 _NEGATED = re.compile(
@@ -103,11 +101,6 @@ def is_one_blow(text: str) -> bool:
     """Whether the words end on a single shot or bang, ahead of any place. "Gunshots" and "shot after shot" do not."""
     subject, *places = _PLACE.split(text.replace("_", " "))
     return bool(_ONE_BLOW.fullmatch(subject)) and not any(map(_ONE_BLOW.fullmatch, places))
-
-
-def is_several_blows(text: str) -> bool:
-    """Whether the words end on shots or bangs, ahead of any place."""
-    return bool(_SEVERAL_BLOWS.fullmatch(_PLACE.split(text.replace("_", " "))[0]))
 
 
 def is_setting(text: str) -> bool:

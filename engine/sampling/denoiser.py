@@ -70,6 +70,8 @@ class SegmentDenoiser:
             clean[self._rows] = self._model.bounded((clean + push)[self._rows])
         for part in self._parts:
             own = clean[part.frames.start : part.frames.stop]
+            if part.hints is not None and not self.guides_at(sigma):
+                own.copy_(self._model.as_bright_as(own, part.hints))
             if part.matching:
                 own.copy_(part.matching.impose(own, push[part.frames.start : part.frames.stop], sigma))
             if part.struck_once:

@@ -12,7 +12,7 @@ from torch import Tensor
 from engine.models.hints import Hints
 from engine.noise import Purpose, noise_at
 from engine.planning.captions import caption_of
-from engine.planning.words import is_one_blow, is_several_blows, is_steady
+from engine.planning.words import is_one_blow, is_steady
 from engine.sampling.denoiser import SegmentDenoiser
 from engine.sampling.guides import Guide
 from engine.sampling.job import Job
@@ -27,7 +27,6 @@ from engine.style.reference import Voice
 
 GUIDE_SECONDS = (0.8, 4.0)  # a shorter stretch says too little, and a longer one only costs more
 BACKGROUND_SECONDS = (10.0, 30.0)  # past these a steady sound, and then any sound, is held to its first stretch's mean
-BLOWS_A_SECOND = 1.4  # for "gunshots": most recordings hold one, so with no beat to invite more the starter fires once
 RECORDING_WEIGHT = 0.2  # λ for a recording at strength 1
 
 
@@ -123,9 +122,8 @@ class Director:
                 like, weight = self._job.heard[reference].latents, min(reference.strength, 1)
             seeds = (*self._seeds, Purpose.HINTS, crc32(sound.text.encode()))
             hints = self._model.hints(self._words(span.window.caption), sound.end - sound.start, seeds, like, weight)
-            if hints and not hints.rate and is_several_blows(sound.text):
-                hints = hints._replace(rate=BLOWS_A_SECOND)
-            self._settled[sound] = hints
+            # A drawn contour wanders too much for one long decay.
+            self._settled[sound] = hints._replace(phrase=None) if hints and is_one_blow(sound.text) else hints
         return self._settled[sound]
 
     def _kept(self, frames: range) -> tuple[Tensor, Tensor] | None:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from engine.models.attention import Packing, Router
 from engine.models.context import pack_context
-from engine.models.hints import HINTS
+from engine.models.hint_rows import open_rows
 from engine.models.model import Model
 from engine.models.precision import computing_as
 from engine.sampling import timing
@@ -125,5 +125,5 @@ def _hints(parts: Sequence[Part], sub_latents: bool, device: torch.device) -> Te
     """The one model that takes them has no headroom."""
     if all(part.hints is None for part in parts):
         return None
-    rows = [torch.full((len(part.frames), HINTS), torch.nan) if part.hints is None else part.hints for part in parts]
+    rows = [open_rows(len(part.frames)) if part.hints is None else part.hints for part in parts]
     return torch.cat(rows * (1 + sub_latents)).to(device)

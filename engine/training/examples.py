@@ -16,7 +16,7 @@ from torch import Tensor
 from engine.models import mel
 from engine.models.mel import FRAME_RATE, STACK
 from engine.models.starter_network import LONGEST_CLIP
-from engine.planning.words import is_one_blow, is_struck
+from engine.planning.words import is_one_blow
 from engine.style import pieces
 from engine.training import wordings
 from engine.training.corpus import Recording
@@ -31,6 +31,8 @@ REFERENCE_SHARE = 0.15
 COLOURS = (1.2, 2.5)  # dB in each term of the random equaliser: without a reference, and with one to tell it
 PITCHES = (0.0, 0.06)  # deviation of the log of a change of pitch, likewise
 ECHO_SHARE = 0.85
+REPEATED_SHARE = 0.4  # of the blows that can be repeated
+GAPS = (30, 75)  # spectrogram frames between them
 NOISY = 0.15  # the tonality under which a one-shot is a plain burst
 JOIN = 12  # spectrogram frames of cross-fade where a recording is extended
 
@@ -124,13 +126,19 @@ class Examples:
         voice = self._voice(COLOURS[styled], PITCHES[styled])
         text = wordings.describe(recording.label, recording.caption, self._draw)
         heard, rate = recording.power[offset : offset + length].float(), recording.rate
-        if _takes_echo(recording) and is_one_blow(text):
+        repeated = (
+            wordings.can_repeat(recording.label, recording.caption)
+            and length > max(GAPS)
+            and self._draw.random() < REPEATED_SHARE
+        )
+        if repeated or (_takes_echo(recording) and is_one_blow(text)):
             heard, rate = heard[: next((onset - offset for onset in recording.onsets if onset > offset), length)], 0
         power = voice(self._extend(recording, heard, length))
-        if _takes_echo(recording) and self._draw.random() < ECHO_SHARE:
+        if repeated:
+            text = wordings.describe_repeated(recording.label, self._draw)
+            power, rate = self._repeat(power)
+        elif _takes_echo(recording) and self._draw.random() < ECHO_SHARE:
             power = with_echo(power, self._draw)
-        elif _takes_reflections(recording):
-            power = with_reflections(power, self._draw)
         power *= min(pieces.level_gain(power), 16) * 10 ** self._draw.uniform(-0.1, 0.1)
         if recording.ambience:
             power *= AMBIENCE_GAIN
@@ -139,6 +147,15 @@ class Examples:
             piece = pieces.as_piece(voice(self._elsewhere(recording, offset, offset + length)))
             style = StyleSource(text, piece, range(start, end))
         return Example(F.pad(power, (0, 0, STACK * start, STACK * (frames - end))), text, style, recording.label, rate)
+
+    def _repeat(self, blow: Tensor) -> tuple[Tensor, float]:
+        """The blow over and over, a little unevenly, and how many times a second."""
+        gap, blow = self._draw.uniform(*GAPS), with_reflections(blow, self._draw)
+        power, start = torch.zeros_like(blow), 0
+        while start < len(power):
+            power[start:] += blow[: len(power) - start] * self._draw.uniform(0.5, 1)
+            start += round(gap * self._draw.uniform(0.93, 1.07))
+        return power, STACK * FRAME_RATE / gap
 
     def _offset(self, recording: Recording, length: int) -> int:
         """Events start on an onset, so that a window's sound starts with the window. Steady sounds start anywhere."""
@@ -188,11 +205,6 @@ def _takes_echo(recording: Recording) -> bool:
     Bells and glass ring by themselves, and would only be smeared.
     """
     return wordings.is_one_shot(recording.label) and recording.tonality < NOISY
-
-
-def _takes_reflections(recording: Recording) -> bool:
-    """Runs of blows, such as knocks, come out drier than any real ones unless they are taught in a room."""
-    return is_struck(recording.label) and not wordings.is_one_shot(recording.label) and recording.tonality < 2 * NOISY
 
 
 def _share(recordings: Sequence[Recording]) -> float:

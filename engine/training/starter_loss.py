@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 
 from engine.models import mel
-from engine.models.hints import BEAT, HINTS, OVERALL, PITCH
+from engine.models.dynamics import FAST_BEAT, contour_of
+from engine.models.hint_rows import CONTOUR, OVERALL, PITCH, open_rows, rows_of
 from engine.models.mel import FRAME_RATE
 from engine.models.mel_codec import MelCodec
 from engine.models.pitch import pitches_of
@@ -18,6 +19,7 @@ from engine.models.precision import computing_in
 from engine.models.rhythm import cycles_of
 from engine.models.starter_network import StarterNetwork
 from engine.models.traits import traits_of
+from engine.planning.words import is_one_blow
 from engine.training.examples import Example
 from engine.training.objective import Target, flow_loss
 
@@ -26,6 +28,7 @@ INPAINTED_SHARE = 0.08
 UNHINTED_SHARE = 0.15  # a window with several sounds gets no hints
 OPEN_TRAIT_SHARE = 0.1
 OPEN_PITCH_SHARES = (0.7, 0.05)  # of sounds with no pitch at all, which is how a render treats them, and of the others
+OPEN_CONTOUR_SHARE = 0.3  # besides the sounds that a render gives none
 GUESSING_WEIGHT = 0.02
 NAMING_WEIGHT = 0.02
 DESCRIBING_WEIGHT = 0.3
@@ -52,9 +55,9 @@ def losses(
         for example, own in zip(batch, latents.split([example.frames for example in batch]), strict=True)
     ]
     with computing_in(torch.float32, torch.device("cpu")):
-        traits = torch.stack([traits_of(example.power) for example in batch])
-        courses = [pitches_of(example.power) for example in batch]
-        hints = torch.cat([_hints(*own, draw) for own in zip(batch, traits, courses, strict=True)])
+        measured = [_measured(example) for example in batch]
+    hints = torch.cat([_partly_open(rows, example, draw) for rows, example in zip(measured, batch, strict=True)])
+    traits = torch.stack([rows[0, OVERALL] for rows in measured])
     flow, states, styles = flow_loss(network, network.adapter, encode_text, targets, draw, hints.to(device))
     with computing_in(torch.float32, device):
         helping = NAMING_WEIGHT * _naming_loss(states, batch, labels)
@@ -62,23 +65,34 @@ def losses(
         words, seconds = encode_text([target.caption for target in targets]), [target.seconds for target in targets]
         helping += GUESSING_WEIGHT * network.beat.loss(words, [example.rate for example in batch])
         helping += GUESSING_WEIGHT * network.traits.loss(words, seconds, traits.to(device))
-        helping += GUESSING_WEIGHT * network.melody.loss(words, courses)
+        helping += GUESSING_WEIGHT * network.melody.loss(words, [rows[:, PITCH].long() for rows in measured])
+        helping += GUESSING_WEIGHT * network.phrasing.loss(words, measured)
         if styles:
             heard = torch.stack([example.style.piece for example in batch if example.style]).to(device)
             helping += DESCRIBING_WEIGHT * _describing_loss(network.codec, torch.stack(styles).float(), heard)
     return flow, helping
 
 
-def _hints(example: Example, traits: Tensor, pitches: Tensor, draw: Random) -> Tensor:
-    rows = torch.full((example.frames, HINTS), torch.nan)
-    if draw.random() >= UNHINTED_SHARE:
-        rows[:, OVERALL] = traits.where(torch.tensor([draw.random() >= OPEN_TRAIT_SHARE for _ in traits]), torch.nan)
-        if example.rate:
-            cycles = cycles_of(example.power, example.rate)[:: mel.STACK]
-            rows[:, BEAT] = torch.stack([torch.full_like(cycles, example.rate), cycles], 1)
-        if draw.random() >= OPEN_PITCH_SHARES[bool(pitches.any())]:
-            rows[:, PITCH] = pitches
+def _measured(example: Example) -> Tensor:
+    """All of its hints."""
+    cycles = cycles_of(example.power, example.rate)[:: mel.STACK] if example.rate else torch.zeros(example.frames)
+    rows = rows_of(example.rate, cycles, traits_of(example.power))
+    rows[:, PITCH], rows[:, CONTOUR] = pitches_of(example.power), contour_of(example.power).view(-1, mel.STACK)
     return rows
+
+
+def _partly_open(hints: Tensor, example: Example, draw: Random) -> Tensor:
+    if draw.random() < UNHINTED_SHARE:
+        return open_rows(len(hints))
+    hints = hints.clone()
+    for trait in hints[:, OVERALL].T:
+        if draw.random() < OPEN_TRAIT_SHARE:
+            trait.fill_(torch.nan)
+    if draw.random() < OPEN_PITCH_SHARES[bool(hints[:, PITCH].any())]:
+        hints[:, PITCH] = torch.nan
+    if draw.random() < OPEN_CONTOUR_SHARE or example.rate >= FAST_BEAT or is_one_blow(example.caption):
+        hints[:, CONTOUR] = torch.nan
+    return hints
 
 
 def _detail_loss(network: StarterNetwork, power: Tensor, latents: Tensor, draw: Random) -> Tensor:

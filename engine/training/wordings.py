@@ -18,10 +18,26 @@ def is_one_shot(label: str) -> bool:
 
 def describe(label: str, caption: str, draw: Random) -> str:
     """One wording of a recording: its own caption, its label, or a phrase from the table."""
-    if any(words in caption for words in _TABLE["kept_apart"]):
+    if _is_kept_apart(caption):
         return caption
     patterns = _TABLE["wordings"].get(label, [caption])
-    text = _fill(draw.choices([caption, label, draw.choice(patterns)], [34, 8, 58])[0], draw)
+    return _varied(draw.choices([caption, label, draw.choice(patterns)], [34, 8, 58])[0], draw)
+
+
+def can_repeat(label: str, caption: str) -> bool:
+    return label in _TABLE["repeated"] and not _is_kept_apart(caption)
+
+
+def describe_repeated(label: str, draw: Random) -> str:
+    return _varied(draw.choice(_TABLE["repeated"][label]), draw)
+
+
+def _is_kept_apart(caption: str) -> bool:
+    return any(words in caption for words in _TABLE["kept_apart"])
+
+
+def _varied(pattern: str, draw: Random) -> str:
+    text = _fill(pattern, draw)
     if draw.random() < 0.25:
         text = _ARTICLE.sub(draw.choice(["", "", "the "]), text)
     if draw.random() < 0.2:
@@ -32,7 +48,9 @@ def describe(label: str, caption: str, draw: Random) -> str:
 def samples(label: str) -> set[str]:
     """A fixed spread of a label's wordings, for the model's card."""
     draw = Random(label)
-    return {_fill(pattern, draw) for pattern in _TABLE["wordings"].get(label, []) for _ in range(12)}
+    return {
+        _fill(pattern, draw) for table in ("wordings", "repeated") for pattern in _TABLE[table].get(label, []) for _ in range(12)
+    }
 
 
 def together(texts: list[str], draw: Random) -> str:

@@ -143,6 +143,9 @@ class StableAudio:
     def bounded(self, latents: Tensor) -> Tensor:
         return latents
 
+    def as_bright_as(self, latents: Tensor, hints: Tensor) -> Tensor:
+        return latents
+
     def dying_away(self, latents: Tensor) -> Tensor:
         return latents
 
