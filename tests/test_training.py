@@ -1,4 +1,5 @@
 import json
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -10,17 +11,20 @@ from engine import CuelineError, Engine, Scene
 from engine.audio.write import write_audio
 from engine.cli import main
 from engine.models import mel
+from engine.models.attention import Packing
 from engine.models.minilm import MiniLM
 from engine.models.starter_files import load_starter
 from engine.models.starter_network import AIDS
 from engine.planning.words import is_one_blow
 from engine.training import starter as training
 from engine.training import wordings
-from engine.training.corpus import load_recordings
+from engine.training.batches import batch_of
+from engine.training.corpus import SPEEDS, load_recordings
 from engine.training.echo import with_echo
 from engine.training.examples import Examples
 from engine.training.manifest import for_training, read_manifest
 from engine.training.starter_loss import losses
+from engine.training.tiles import Tiles, apart
 
 MANIFEST = """path,label,kind,licence,split
 hum.wav,engine,ambience,CC0,train
@@ -84,6 +88,32 @@ def test_batches_are_exact_and_captions_hold_no_times(corpus):
         assert all(example.power.isfinite().all() and not any(map(str.isdigit, example.caption)) for example in batch)
 
 
+def test_a_recording_played_faster_is_shorter_and_higher(corpus):
+    time = np.arange(2 * 32_000) / 32_000
+    write_audio(corpus / "tone.wav", (0.2 * np.sin(2 * np.pi * 3000 * time)).astype(np.float32)[None], 32_000)
+    (corpus / "manifest.csv").write_text("path,label\ntone.wav,beep")
+    played = [recording.power.float() for recording in load_recordings(read_manifest(corpus))]
+    pitches = [float(mel.centres()[power.sum(0).argmax()]) * mel.RATE / mel.FFT for power in played]
+    assert [len(power) for power in played] == pytest.approx([200 / speed for speed in SPEEDS], abs=2)
+    assert pitches == pytest.approx([3000 * speed for speed in SPEEDS], rel=0.02)
+
+
+def test_a_worker_reports_a_bad_recording_in_plain_words(corpus):
+    write_audio(corpus / "beep.wav", np.zeros((1, 32_000), np.float32), 32_000)
+    with pytest.raises(CuelineError, match=r"^\S+beep\.wav is silent\. Take it out of the manifest\.$"):
+        load_recordings(read_manifest(corpus), workers=2)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_tiles_attend_as_each_sequence_would_alone(seed):
+    draw, generator, cpu = Random(seed), torch.Generator().manual_seed(seed), torch.device("cpu")
+    queries, keys = ([draw.randint(1, most) for _ in range(1 + 4 * seed)] for most in (40, 9))
+    q, k, v = (torch.randn(sum(counts), 2, 8, generator=generator) for counts in (queries, keys, keys))
+    bias = torch.randn(sum(keys), generator=generator) if seed % 2 else None
+    alone = apart(Packing([range(count) for count in queries]), Packing([range(count) for count in keys]), cpu, bias)
+    torch.testing.assert_close(Tiles(queries, keys, cpu, bias)(q, k, v), alone(q, k, v))
+
+
 def test_a_bell_starts_on_a_strike_even_while_the_last_still_rings(corpus):
     time = np.arange(4 * 32_000) / 32_000
     since = (time + 0.7) % 1.5  # struck at 0.8 s, 2.3 s and 3.8 s
@@ -92,7 +122,7 @@ def test_a_bell_starts_on_a_strike_even_while_the_last_still_rings(corpus):
     write_audio(corpus / "near.wav", (hum + clang).astype(np.float32)[None], 32_000)
     write_audio(corpus / "far.wav", hum.astype(np.float32)[None], 32_000)
     (corpus / "manifest.csv").write_text("path,label\nnear.wav,bell\nfar.wav,bell\nbang.wav,gunshot")
-    near, far, bang = load_recordings(read_manifest(corpus))
+    near, far, bang = (recording for recording in load_recordings(read_manifest(corpus)) if recording.speed == 1)
     assert near.onsets == pytest.approx([0, 150, 300], abs=2)
     assert len(near.power) == pytest.approx(323, abs=4)
     assert (near.clear_start, far.clear_start, bang.clear_start) == (True, False, True)
@@ -143,8 +173,8 @@ def test_every_label_of_the_corpus_has_many_wordings(shared):
 def test_one_batch_trains_every_parameter(corpus, tiny_model):
     network, _ = load_starter(tiny_model)
     draw = Random(0)
-    batch = Examples(load_recordings(for_training(read_manifest(corpus))), draw).batch(1500)
-    flow, helping = losses(network, MiniLM(torch.device("cpu")), batch, ["engine", "beep", "gunshot"], draw)
+    batch = batch_of(Examples(load_recordings(for_training(read_manifest(corpus))), draw).batch(1500), draw)
+    flow, helping = losses(network, MiniLM(torch.device("cpu")), batch, ["engine", "beep", "gunshot"], draw, guessing=True)
     (flow + helping).backward()
     assert [name for name, parameter in network.named_parameters() if parameter.grad is None or not parameter.grad.any()] == []
 
@@ -158,19 +188,21 @@ def test_a_new_model_trains_renders_and_states_its_terms(corpus, monkeypatch):
     assert engine.render(Scene(caption="an engine", duration=0.5), 0).audio.any()
 
 
-def test_an_interrupted_run_resumes_where_it_stopped(corpus, tiny_model, monkeypatch):
+@pytest.mark.parametrize("pace", [training.Pace(0, 1, 2), training.Pace(2, 3, 2)])
+def test_an_interrupted_run_resumes_where_it_stopped(corpus, tiny_model, monkeypatch, request, pace):
     def run(name):
         return main(["train", str(corpus), "-o", str(corpus / name), "--steps", "4", "--batch", "80", "--from", str(tiny_model)])
 
     calls = []
 
-    def interrupted_once(*arguments):
+    def interrupted_once(*arguments, **options):
         calls.append(1)
         if len(calls) == 3:
             raise KeyboardInterrupt
-        return losses(*arguments)
+        return losses(*arguments, **options)
 
-    monkeypatch.setattr(training, "SAVE_EVERY", 2)
+    monkeypatch.setattr(training, "pace_on", lambda device: pace)
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     monkeypatch.setattr(training, "losses", interrupted_once)
     assert (run("broken"), run("broken"), len(calls)) == (130, 0, 5)
     assert run("whole") == 0

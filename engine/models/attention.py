@@ -4,11 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, groupby
+from itertools import accumulate, chain
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+
+
+def places_in(lengths: Sequence[int]) -> Tensor:
+    """Each row's place in its own sequence, for sequences that lie end to end."""
+    return torch.from_numpy(np.arange(sum(lengths)) - np.repeat(np.cumsum(lengths) - lengths, lengths))
 
 
 class Packing:
@@ -16,8 +22,8 @@ class Packing:
 
     def __init__(self, places: Sequence[Sequence[int]], memory_tokens: int = 0) -> None:
         """`places` has each sequence's frames' positions in time, which may have gaps."""
-        self._places = places
         self.lengths = [len(frames) for frames in places]
+        self._places = torch.from_numpy(np.fromiter(chain.from_iterable(places), np.int64))
         self.memory_tokens = memory_tokens
         self._starts = [0, *accumulate(length + memory_tokens for length in self.lengths)]
         self.size = self._starts[-1]
@@ -33,12 +39,12 @@ class Packing:
 
     def runs(self) -> list[int]:
         """The lengths of the stretches of frames that are unbroken in time."""
-        lags = ((place - index for index, place in enumerate(frames)) for frames in self._places)
-        return [len(list(run)) for sequence in lags for _, run in groupby(sequence)]
+        starts = (places_in(self.lengths) == 0) | (self._places.diff(prepend=self._places[:1]) != 1)
+        return starts.cumsum(0).bincount()[1:].tolist()
 
     def positions(self) -> Tensor:
-        memory = self.memory_tokens
-        return torch.cat([torch.cat([torch.arange(memory), torch.tensor(frames) + memory]) for frames in self._places])
+        positions = places_in([length + self.memory_tokens for length in self.lengths])
+        return positions.masked_scatter(positions >= self.memory_tokens, self._places + self.memory_tokens)
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ class Context(NamedTuple):
 
 def pack_context(words: Sequence[Tensor], durations: Tensor, padded_to: int | None) -> Context:
     """A model that pads ends each caption with one padding token. A bias of log(count) makes it weigh as they all would."""
-    tokens = torch.cat([row for caption, duration in zip(words, durations, strict=True) for row in (caption, duration[None])])
+    owners = torch.cat([torch.repeat_interleave(torch.tensor([len(caption) for caption in words])), torch.arange(len(words))])
+    tokens = torch.cat([*words, durations]).index_select(0, owners.argsort(stable=True).to(durations.device))
     packing = Packing([range(len(caption) + 1) for caption in words])
     if padded_to is None:
         return Context(tokens, packing, None)

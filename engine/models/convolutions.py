@@ -38,7 +38,7 @@ class Convolutions(nn.Module):
 
 def _convolve(layer: nn.Module, x: Tensor) -> Tensor:
     """On a CPU, torch 2.13 gives wrong bfloat16 gradients for a kernel that is dilated in height, or crashes."""
-    if not x.requires_grad:
+    if not (x.requires_grad and x.is_cpu):
         return layer(x)
     with torch.autocast("cpu", enabled=False):
         return layer(x.float()).to(x)

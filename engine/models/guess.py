@@ -8,6 +8,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
 
 from engine.models.drawing import drawn
 
@@ -17,8 +18,8 @@ TEMPERATURE, UNLIKELY = 0.5, 2.5  # a rare value is more often a slip in measuri
 
 def meanings_of(words: Sequence[Tensor]) -> Tensor:
     """A row for each text's tokens."""
-    means = torch.stack([tokens.float().mean(0) for tokens in words])
-    return F.rms_norm(means, means.shape[1:])
+    sums = pad_sequence(list(words)).float().sum(0)
+    return F.rms_norm(sums, sums.shape[1:])
 
 
 class Guess(nn.Sequential):

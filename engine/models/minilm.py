@@ -19,7 +19,7 @@ WIDTH = 384
 DEPTH = 6
 HEADS = 12
 LONGEST = 64  # tokens
-BATCH = 16
+BATCHES = (16, 256)  # texts at once: on a processor, and on a GPU
 
 
 class MiniLM:
@@ -35,8 +35,9 @@ class MiniLM:
         """One (tokens, WIDTH) tensor of unit scale for each text."""
         distinct = sorted(set(texts), key=lambda text: (len(text), text))  # batches of like length waste little on padding
         encoded: dict[str, Tensor] = {}
-        for start in range(0, len(distinct), BATCH):
-            some = distinct[start : start + BATCH]
+        size = BATCHES[self._device.type != "cpu"]
+        for start in range(0, len(distinct), size):
+            some = distinct[start : start + size]
             batch = self._tokenizer.encode_batch(some)
             ids = torch.tensor([row.ids for row in batch], device=self._device)
             real = torch.tensor([row.attention_mask for row in batch], dtype=torch.bool, device=self._device)

@@ -10,6 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from engine.models.attention import places_in
 from engine.models.beat import HARMONICS, waves_of
 from engine.models.drawing import drawn, remembered_by
 from engine.models.dynamics import LOUDEST, QUIETEST
@@ -43,7 +44,7 @@ class Phrasing(nn.Module):
     def loss(self, words: Sequence[Tensor], hints: Sequence[Tensor]) -> Tensor:
         """`hints` holds each sound's rows as measured."""
         lengths = torch.tensor([len(rows) for rows in hints])
-        owners, ages = torch.repeat_interleave(lengths), torch.cat([torch.arange(len(rows)) for rows in hints])
+        owners, ages = torch.repeat_interleave(lengths), places_in(lengths.tolist())
         rows = torch.cat(list(hints))
         has_tune = torch.tensor([centre_of(own[:, PITCH]) > 0 for own in hints])
         rows[~has_tune[owners], PITCH] = torch.nan  # as in a render

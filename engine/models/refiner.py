@@ -13,6 +13,7 @@ from engine.models.mel_codec import MelCodec
 
 DILATIONS = ((1, 1), (2, 1), (4, 2), (1, 1))
 GAP = max(time for time, _ in DILATIONS)  # latent frames
+GPU_STRIDE = 256  # latent frames; cuDNN plans anew for each size of picture, so sizes are rounded up
 USEFUL_BELOW = 0.6  # a noise level; above it the refiner made no better sound, and only cost time
 
 
@@ -31,6 +32,7 @@ class Refiner(nn.Module):
         runs_before = torch.repeat_interleave(torch.tensor(runs, device=x.device))[rows].unique(return_inverse=True)[1]
         places = torch.arange(len(rows), device=x.device) + GAP * runs_before
         frames = int(places[-1]) + 1
+        frames += -frames % GPU_STRIDE if x.is_cuda else 0
 
         def laid_out(values: Tensor) -> Tensor:
             return values.new_zeros(frames, values.shape[1]).index_copy(0, places, values)[None]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from engine.models import minilm
+from engine.models.attention import places_in
 from engine.models.beat import Beat
 from engine.models.dit import Attend, Conditioning, DiT, DiTConfig, fourier_features
 from engine.models.dynamics import Dynamics
@@ -72,8 +73,8 @@ class StarterNetwork(nn.Module):
         spread = torch.hypot((1 - level) * deviation, level)
         gaussian = (level - (1 - level) * deviation**2) / spread**2 * x
         # Rotary positions are relative, so in pure noise a frame could not otherwise tell that its sound has just begun.
-        ages = torch.cat([torch.arange(length) for length in given.runs])[:, None] / torch.tensor(AGES)
-        embedded = self.dit.project_in(x / spread).float() + self.age(ages.neg().exp().to(x))
+        ages = places_in(given.runs).to(x)[:, None] / x.new_tensor(AGES)
+        embedded = self.dit.project_in(x / spread).float() + self.age(ages.neg().exp())
         hints = open_rows(len(x)).to(x) if given.hints is None else given.hints
         beats, pitches, contours = hints[:, BEAT].nan_to_num(), hints[:, PITCH], hints[:, CONTOUR]
         embedded = (

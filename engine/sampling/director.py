@@ -86,7 +86,7 @@ class Director:
             voice = self._job.heard[reference]
             if self._adapter:
                 # It was never trained past 1, where only matching and guidance go on growing.
-                styles.append(min(reference.strength, 1) * self._adapter(self._words(text), voice.vectors))
+                styles.append(min(reference.strength, 1) * self._adapter([self._words(text)], voice.vectors[None])[0])
             if self._guided_by_recordings:
                 follows.append((self._recording_guide(text, voice), RECORDING_WEIGHT * reference.strength / len(voiced)))
 

@@ -21,7 +21,7 @@ from engine.style import pieces
 from engine.style.adapter_files import load_adapter, new_adapter, save_adapter
 from engine.style.reference import latents_of, prepare
 from engine.training.manifest import for_training, read_manifest
-from engine.training.objective import StyleSource, Target, flow_loss
+from engine.training.objective import Clips, StyleSource, flow_loss, styles_of
 
 ENDINGS = {".aif", ".aiff", ".flac", ".m4a", ".mov", ".mp3", ".mp4", ".ogg", ".opus", ".wav", ".webm"}
 LEARNING_RATE = 1e-3
@@ -49,9 +49,9 @@ def train_adapter(model: Model, folder: Path, out: Path, *, steps: int, batch: i
     recent: deque[float] = deque(maxlen=100)
     progress = tqdm(range(steps), "Training the adapter", unit="step")
     for step in progress:
-        targets = [_target(model, source, draw) for source in draw.choices(sources, k=batch)]
+        latents, clips = _batch(model, draw.choices(sources, k=batch), draw)
         with computing_as(model.dit.project_in):
-            loss = flow_loss(model, adapter, lambda texts: [words[text] for text in texts], targets, draw).loss
+            loss = flow_loss(model, adapter, lambda texts: [words[text] for text in texts], latents, clips, draw).loss
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(adapter.parameters(), 1.0, error_if_nonfinite=True)
@@ -82,9 +82,13 @@ def _read(model: Model, path: Path, caption: str) -> _Source:
     )
 
 
-def _target(model: Model, source: _Source, draw: Random) -> Target:
+def _batch(model: Model, sources: list[_Source], draw: Random) -> tuple[Tensor, Clips]:
     """The reference is another piece of the same recording, wherever there is one."""
-    order = draw.sample(range(len(source.latents)), len(source.latents))
-    latents = source.latents[order[0]]
-    style = StyleSource(source.caption, source.spectrograms[order[-1]], range(len(latents)))
-    return Target(latents, len(latents) * model.hop / model.rate, source.caption, style, latents.new_zeros(len(latents)).bool())
+    latents, styles = [], []
+    for source in sources:
+        order = draw.sample(range(len(source.latents)), len(source.latents))
+        latents.append(source.latents[order[0]])
+        styles.append(StyleSource(source.caption, source.spectrograms[order[-1]], range(len(latents[-1]))))
+    lengths = [len(own) for own in latents]
+    seconds, keep = [length * model.hop / model.rate for length in lengths], torch.zeros(sum(lengths), dtype=torch.bool)
+    return torch.cat(latents), Clips(lengths, seconds, [source.caption for source in sources], keep, styles_of(styles))

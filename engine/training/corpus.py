@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+import soxr
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -17,7 +19,10 @@ from engine.models.traits import tonality
 from engine.style import pieces
 from engine.training.manifest import Entry
 from engine.training.wordings import is_one_shot
+from engine.training.workers import made_ahead
 
+SPEEDS = (0.93, 0.965, 1.0, 1.035, 1.07)  # at which each recording is played, so that it is harder to learn by heart
+READ_AT = 48_000  # Hz; a slowed recording needs what lay above the starter's highest band
 STRIKE = 0.9  # the mean rise of the bands' log magnitudes, about 8 dB
 
 
@@ -28,23 +33,35 @@ class Recording:
     group: str
     licence: str
     ambience: bool
+    speed: float
     power: Tensor  # (frames, bands), in bfloat16 to halve the memory
     onsets: list[int]
     clear_start: bool  # false for a one-shot that is never heard being struck, such as a distant peal
     tonality: float
     rate: float  # of its beat, or 0
 
+    @property
+    def source(self) -> tuple[str, str, float]:
+        """What recordings in one voice have in common."""
+        return self.label, self.group, self.speed
 
-def load_recordings(entries: Sequence[Entry]) -> list[Recording]:
-    with tqdm(entries, "Reading recordings", unit="file", leave=False, delay=1) as progress:
-        return [_load(entry) for entry in progress]
+
+def load_recordings(entries: Sequence[Entry], workers: int = 0) -> list[Recording]:
+    loaded = made_ahead(_load, entries, workers)
+    with tqdm(loaded, "Reading recordings", len(entries), unit="file", leave=False, delay=1) as progress:
+        # What comes from a worker keeps a file open until it is copied.
+        return [replace(recording, power=recording.power.clone()) for speeds in progress for recording in speeds]
 
 
-def _load(entry: Entry) -> Recording:
-    wave = read_mono(entry.path, mel.RATE)
+def _load(entry: Entry) -> list[Recording]:
+    wave = read_mono(entry.path, READ_AT)
     if not wave.any():
         raise CuelineError(f"{entry.path} is silent. Take it out of the manifest.")
-    power = mel.band_power(torch.from_numpy(wave))
+    return [_played(entry, wave, speed) for speed in SPEEDS]
+
+
+def _played(entry: Entry, wave: np.ndarray, speed: float) -> Recording:
+    power = mel.band_power(torch.from_numpy(soxr.resample(wave, READ_AT * speed, mel.RATE)))
     strikes = None
     if entry.ambience:
         power = power[pieces.extent(power, 25, 25)]
@@ -62,6 +79,7 @@ def _load(entry: Entry) -> Recording:
         entry.group,
         entry.licence,
         entry.ambience,
+        speed,
         power.bfloat16(),
         onsets=strikes or pieces.onsets(power),
         clear_start=strikes != [],

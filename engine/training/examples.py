@@ -19,7 +19,7 @@ from engine.models.starter_network import LONGEST_CLIP
 from engine.planning.words import is_one_blow
 from engine.style import pieces
 from engine.training import wordings
-from engine.training.corpus import Recording
+from engine.training.corpus import SPEEDS, Recording
 from engine.training.echo import with_echo, with_reflections
 from engine.training.objective import StyleSource
 
@@ -54,10 +54,10 @@ class Examples:
     def __init__(self, recordings: Sequence[Recording], draw: Random) -> None:
         self._draw = draw
         self._by_label: dict[str, list[Recording]] = defaultdict(list)
-        self._by_source: dict[tuple[str, str], list[Recording]] = defaultdict(list)
+        self._by_source: dict[tuple[str, str, float], list[Recording]] = defaultdict(list)
         for recording in recordings:
             self._by_label[recording.label].append(recording)
-            self._by_source[recording.label, recording.group].append(recording)
+            self._by_source[recording.source].append(recording)
         self._labels = list(self._by_label)
         self._shares = [_share(same) for same in self._by_label.values()]
         self._background_shares = [
@@ -168,7 +168,7 @@ class Examples:
     def _extend(self, recording: Recording, power: Tensor, length: int) -> Tensor:
         """Fills `length` with more of the same source, or with silence after a one-shot."""
         while len(power) < length and not wordings.is_one_shot(recording.label):
-            other = self._draw.choice(self._by_source[recording.label, recording.group])
+            other = self._draw.choice(self._by_source[recording.source])
             more = other.power[self._offset(other, len(other.power) // 2) :].float()
             if recording.ambience and min(len(power), len(more)) > 3 * JOIN:
                 power, more = power[:-JOIN], more[JOIN:]  # the edges of a recording may fade
@@ -183,7 +183,7 @@ class Examples:
         """Another piece of the same source, so that the adapter learns a voice and not a copy."""
         parts = [recording.power[:start], recording.power[end:]]
         parts = [part for part in parts if len(part) >= 40 and pieces.level_gain(part.float()) < 16]
-        parts = parts or [r.power for r in self._by_source[recording.label, recording.group] if r is not recording]
+        parts = parts or [r.power for r in self._by_source[recording.source] if r is not recording]
         part = self._draw.choice(parts or [recording.power])
         offset = self._draw.randint(0, max(len(part) - pieces.PIECE, 0))
         return part[offset : offset + pieces.PIECE].float()
@@ -214,4 +214,4 @@ def _share(recordings: Sequence[Recording]) -> float:
     """
     lowest, highest = TONALITIES
     tonality = min(max(median(recording.tonality for recording in recordings), lowest), highest)
-    return min(sum(len(recording.power) for recording in recordings), FULL_SHARE) ** 0.8 * tonality
+    return min(sum(len(recording.power) for recording in recordings) / len(SPEEDS), FULL_SHARE) ** 0.8 * tonality

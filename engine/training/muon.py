@@ -29,14 +29,17 @@ class Muon(torch.optim.Optimizer):
         by_shape = defaultdict(list)
         for matrix in group["params"]:
             if matrix.grad is not None:
-                momentum = self.state[matrix].setdefault("momentum", torch.zeros_like(matrix))
-                ahead = matrix.grad.lerp(momentum.lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM).flatten(1)
-                by_shape[ahead.shape].append((matrix, ahead))
-        for shape, pairs in by_shape.items():
-            updates = orthogonal(torch.stack([update for _, update in pairs]))
-            for (matrix, _), update in zip(pairs, updates, strict=True):
-                matrix.mul_(1 - group["lr"] * group["weight_decay"])
-                matrix.sub_(update.reshape(matrix.shape), alpha=group["lr"] * LIKE_ADAMW * max(shape) ** 0.5)
+                by_shape[matrix.shape].append(matrix)
+                if not self.state[matrix]:
+                    self.state[matrix]["momentum"] = torch.zeros_like(matrix)
+        for matrices in by_shape.values():
+            gradients, momenta = [matrix.grad for matrix in matrices], [self.state[matrix]["momentum"] for matrix in matrices]
+            torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+            ahead = torch.stack(gradients).lerp_(torch.stack(momenta), MOMENTUM)
+            updates = orthogonal(ahead.flatten(2)).to(ahead, memory_format=torch.contiguous_format)
+            torch._foreach_mul_(matrices, 1 - group["lr"] * group["weight_decay"])
+            size = group["lr"] * LIKE_ADAMW * max(updates.shape[1:]) ** 0.5
+            torch._foreach_sub_(matrices, updates.reshape(ahead.shape).unbind(), alpha=size)
 
 
 def orthogonal(matrices: Tensor) -> Tensor:

@@ -10,12 +10,15 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from engine.models.attention import Packing, Route, Router
+from engine.models.attention import Packing
 from engine.models.context import pack_context
 from engine.models.dit import Attend, Conditioning, DiT
 from engine.style.adapter import PromptAdapter
+from engine.training.tiles import apart
 
 KEPT_WEIGHT = 0.25  # frames kept for inpainting are easy, but left out of the loss their activations run away
+
+EncodeText = Callable[[Sequence[str]], list[Tensor]]
 
 
 class Denoising(Protocol):
@@ -38,65 +41,82 @@ class StyleSource:
 
 
 @dataclass(frozen=True)
-class Target:
-    latents: Tensor
-    seconds: float
-    caption: str
-    style: StyleSource | None
+class Styles:
+    places: list[tuple[int, range]]  # the clip and the frames that each is for
+    texts: list[str]
+    pieces: Tensor
+
+
+def styles_of(sources: Sequence[StyleSource | None]) -> Styles | None:
+    """`sources` has an entry for each clip."""
+    given = {index: source for index, source in enumerate(sources) if source}
+    if not given:
+        return None
+    places = [(index, source.frames) for index, source in given.items()]
+    return Styles(places, [source.text for source in given.values()], torch.stack([source.piece for source in given.values()]))
+
+
+@dataclass(frozen=True)
+class Clips:
+    """What is known of clips whose latents lie end to end."""
+
+    lengths: list[int]
+    seconds: list[float]
+    captions: list[str]
     keep: Tensor  # which frames are given, as in inpainting
+    styles: Styles | None
 
 
 class Outcome(NamedTuple):
     loss: Tensor
-    states: Sequence[Tensor]  # what the second block makes of each target: its cross-attention queries, a row for each frame
-    styles: list[Tensor]  # the adapter's vector for each target that has a style
+    states: Tensor  # what the second block makes of each clip: the mean of its cross-attention queries
+    styles: Tensor  # the adapter's vector for each style
 
 
 def flow_loss(
     network: Denoising,
     adapter: PromptAdapter,
-    encode_text: Callable[[Sequence[str]], list[Tensor]],
-    batch: Sequence[Target],
+    encode_text: EncodeText,
+    clean: Tensor,
+    clips: Clips,
     draw: Random,
     hints: Tensor | None = None,
 ) -> Outcome:
-    clean, keep = torch.cat([target.latents for target in batch]), torch.cat([target.keep for target in batch])
     device = clean.device
-    packing = Packing([range(len(target.latents)) for target in batch], network.dit.config.memory_tokens)
-    lengths = torch.tensor(packing.lengths, device=device)
-    styled = {index: target.style for index, target in enumerate(batch) if target.style}
-    texts = [target.caption for target in batch] + [style.text for style in styled.values()]
-    words = dict(zip(texts, encode_text(texts), strict=True))
+    packing = Packing([range(length) for length in clips.lengths], network.dit.config.memory_tokens)
+    keep, lengths = clips.keep.to(device), torch.tensor(clips.lengths, device=device)
+    owners = torch.repeat_interleave(lengths, output_size=len(clean))
 
-    durations = network.duration_tokens(torch.tensor([target.seconds for target in batch], device=device))
-    context = pack_context([words[target.caption] for target in batch], durations, network.text_tokens)
+    durations = network.duration_tokens(torch.tensor(clips.seconds, device=device))
+    context = pack_context(encode_text(clips.captions), durations, network.text_tokens)
     settings = network.dit.embed_duration(durations).float()
-    setting_of_row = torch.repeat_interleave(lengths + packing.memory_tokens)
-    vectors = []
-    if styled:
-        encoded = adapter.encoder(torch.stack([style.piece for style in styled.values()]).to(device))
-        vectors = [adapter(words[style.text], reference) for style, reference in zip(styled.values(), encoded, strict=True)]
-        settings = torch.cat([settings, settings[list(styled)] + torch.stack(vectors)])
-        for setting, (index, style) in enumerate(styled.items(), len(batch)):
-            setting_of_row[packing.frames(index)[style.frames.start : style.frames.stop]] = setting
-    given = network.dit.condition(packing, context.tokens, settings, setting_of_row, (keep, clean[keep]))
+    setting_of_row = torch.repeat_interleave(torch.tensor(clips.lengths) + packing.memory_tokens)
+    styled, vectors = [], settings[:0]
+    if styles := clips.styles:
+        styled = [index for index, _ in styles.places]
+        vectors = adapter(encode_text(styles.texts), adapter.encoder(styles.pieces.to(device))).float()
+        for setting, (index, frames) in enumerate(styles.places, len(settings)):
+            first = packing.frames(index).start
+            setting_of_row[first + frames.start : first + frames.stop] = setting
+        settings = torch.cat([settings, settings[styled] + vectors])
+    given = network.dit.condition(packing, context.tokens, settings, setting_of_row.to(device), (keep, clean[keep]))
     given = replace(given, hints=hints)
 
-    noise = torch.randn(clean.shape, generator=torch.Generator().manual_seed(draw.getrandbits(63))).to(device)
+    noise = torch.randn(clean.shape, generator=torch.Generator(device).manual_seed(draw.getrandbits(63)), device=device)
     # What a sound is gets settled at high noise, so the levels lean that way.
-    sigma = torch.tensor([draw.gauss(1.1, 1.5) for _ in batch], device=device).sigmoid()
-    noisy = clean.lerp(noise, sigma.repeat_interleave(lengths)[:, None])
+    sigma = torch.tensor([draw.gauss(1.1, 1.5) for _ in clips.lengths], device=device).sigmoid()
+    noisy = clean.lerp(noise, sigma[owners, None])
 
-    hear = Router([Route(packing.rows(i), packing.rows(i)) for i in range(len(batch))], device)
-    read = Router([Route(packing.rows(i), context.packing.rows(i)) for i in range(len(batch))], device, context.bias)
+    hear, read = apart(packing, packing, device), apart(packing, context.packing, device, context.bias)
     queries = []
 
     def attend_text(_: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
         queries.append(q)
         return read(q, k, v)
 
-    velocity = network.velocity(noisy, torch.cat([sigma, sigma[list(styled)]]), given, lambda _, *qkv: hear(*qkv), attend_text)
+    velocity = network.velocity(noisy, torch.cat([sigma, sigma[styled]]), given, lambda _, *qkv: hear(*qkv), attend_text)
     # A long clip's frames repeat one lesson, so each counts for less.
-    weights = lengths.rsqrt().repeat_interleave(lengths) * torch.where(keep, KEPT_WEIGHT, 1)
+    weights = lengths.rsqrt()[owners] * torch.where(keep, KEPT_WEIGHT, 1)
     loss = ((velocity - (noise - clean)).square().mean(1) * weights).sum() / weights.sum()
-    return Outcome(loss, queries[1][given.frame_rows].flatten(1).float().split(packing.lengths), vectors)
+    asked = queries[1].index_select(0, given.frame_rows).flatten(1).float()
+    return Outcome(loss, asked.new_zeros(len(lengths), asked.shape[1]).index_add(0, owners, asked) / lengths[:, None], vectors)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import copy
-from collections import deque
-from collections.abc import Callable, Sequence
+import sys
+from collections import Counter, deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from random import Random
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from tqdm import tqdm
 
 from engine.files import replacing
@@ -18,11 +21,14 @@ from engine.models.precision import computing_in, fast_dtype
 from engine.models.starter_files import StarterCard, load_starter, load_weights, save_starter
 from engine.models.starter_network import AIDS, STARTER_SIZE, StarterNetwork
 from engine.training import wordings
+from engine.training.batches import Batch, batch_of
 from engine.training.corpus import Recording, load_recordings
 from engine.training.examples import Examples
 from engine.training.manifest import for_training, read_manifest
 from engine.training.muon import Muon
+from engine.training.objective import EncodeText
 from engine.training.starter_loss import losses
+from engine.training.workers import made_ahead
 
 LEARNING_RATES = (2.5e-3, 8e-4, *(8e-3, 5e-3) * len(AIDS))  # Muon and AdamW, then the same for each group of aids
 CONTINUING = 0.6  # of those rates, for a model that has been through a run already
@@ -30,9 +36,22 @@ WARM_UP = 60  # steps
 COOLING = 0.75  # the last share of the run, over which the learning rate falls
 LARGEST_GRADIENT = 0.5
 AVERAGING = 0.99
-SAVE_EVERY = 50  # steps
 REMEMBERED_TEXTS = 50_000
 CODEC_FRAMES = 100_000
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]  # cuDNN's plans anew for each shape
+
+
+class Pace(NamedTuple):
+    workers: int  # processes that make batches
+    repeats: int  # steps that a batch serves, each with fresh noise
+    save_every: int  # steps
+
+
+def pace_on(device: torch.device) -> Pace:
+    """A GPU takes steps faster than all the cores together can make batches."""
+    if device.type != "cuda":
+        return Pace(workers=0, repeats=1, save_every=50)
+    return Pace(workers=max(torch.get_num_threads() - 2, 1) if sys.platform == "linux" else 0, repeats=4, save_every=1000)
 
 
 def train(
@@ -47,12 +66,17 @@ def train(
     compiled: bool = False,
 ) -> None:
     """Trains until step `steps`, keeping a usable model and a checkpoint in `out`."""
-    recordings = load_recordings(for_training(read_manifest(corpus), licences))
+    pace = pace_on(device)
+    if pace.workers:
+        torch.set_num_threads(1)  # the cores are the workers'
+    recordings = load_recordings(for_training(read_manifest(corpus), licences), pace.workers)
     draw = Random(0)
     examples = Examples(recordings, draw)
     checkpoint = out / "checkpoint.pt"
     network, card = _starting_point(out if checkpoint.exists() else start_from, examples, recordings)
     average = copy.deepcopy(network.to(device))
+    means: list[Tensor] = list(average.parameters())
+    latest: list[Tensor] = list(network.parameters())
     optimisers = _optimisers(network)
     first = 0
     if checkpoint.exists():
@@ -71,28 +95,41 @@ def train(
     peak = CONTINUING if card.steps > first else 1
     recent: deque[float] = deque(maxlen=100)
     progress = tqdm(range(first, steps), "Training", initial=first, total=steps, unit="step")
-    for step in progress:
-        draw.seed(card.steps)  # a resumed run sees the batches that an unbroken one would
-        with computing_in(dtype, device):
-            flow, helping = losses(network, encode_text, examples.batch(batch_frames), list(card.sounds), draw)
+    batches = _batches(examples, draw, batch_frames, range(card.steps, card.steps + steps - first), pace)
+    for step, batch in zip(progress, batches, strict=True):
+        is_fresh = card.steps % pace.repeats == 0
+        with computing_in(dtype, device), sdpa_kernel(KERNELS):
+            flow, helping = losses(network, encode_text, batch, list(card.sounds), Random(-card.steps), guessing=is_fresh)
         network.zero_grad()
         (flow + helping).backward()
-        norm = torch.nn.utils.clip_grad_norm_(network.parameters(), LARGEST_GRADIENT, error_if_nonfinite=True)
+        norm = torch.nn.utils.clip_grad_norm_(latest, LARGEST_GRADIENT, error_if_nonfinite=True)
         for optimiser, rate in zip(optimisers, LEARNING_RATES, strict=True):
             optimiser.param_groups[0]["lr"] = rate * peak * min((step + 1) / WARM_UP, 1, (1 - step / steps) / COOLING)
             optimiser.step()
         card.steps += 1
-        for mean, latest in zip(average.parameters(), network.parameters(), strict=True):
-            mean.data.lerp_(latest.data, max(1 - AVERAGING, 1 / card.steps))
+        with torch.no_grad():
+            torch._foreach_lerp_(means, latest, max(1 - AVERAGING, 1 / card.steps))
         recent.append(flow.item())
         progress.set_postfix(
             loss=f"{sum(recent) / len(recent):.4f}", gradient=f"{norm:.2f}", helping=f"{helping.item():.3f}", refresh=False
         )
-        if (step + 1) % SAVE_EVERY == 0 or step + 1 == steps:
+        if (step + 1) % pace.save_every == 0 or step + 1 == steps:
             save_starter(out, average, card)
             with replacing(checkpoint) as draft:
                 states = [optimiser.state_dict() for optimiser in optimisers]
                 torch.save({"step": step + 1, "network": network.state_dict(), "optimisers": states}, draft)
+
+
+def _batches(examples: Examples, draw: Random, frames: int, steps: range, pace: Pace) -> Iterator[Batch]:
+    """One for each step, seeded by its number, so that a resumed run sees what an unbroken one would."""
+
+    def make(seed: int) -> Batch:
+        draw.seed(seed)
+        return batch_of(examples.batch(frames), draw)
+
+    seeds = Counter(step - step % pace.repeats for step in steps)
+    for batch, repeats in zip(made_ahead(make, list(seeds), pace.workers), seeds.values(), strict=True):
+        yield from [batch] * repeats
 
 
 def _starting_point(folder: Path | None, examples: Examples, recordings: list[Recording]) -> tuple[StarterNetwork, StarterCard]:
@@ -116,7 +153,7 @@ def _starting_point(folder: Path | None, examples: Examples, recordings: list[Re
     return network, card
 
 
-def _remembering(encoder: MiniLM) -> Callable[[Sequence[str]], list[Tensor]]:
+def _remembering(encoder: MiniLM) -> EncodeText:
     """Most captions come up again and again, and encoding them afresh would take a tenth of each step."""
     known: dict[str, Tensor] = {}
 
