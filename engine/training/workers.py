@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ Made = TypeVar("Made")
 
 def made_ahead(make: Callable[[Item], Made], items: Sequence[Item], workers: int) -> Iterator[Made]:
     """In order. With no workers, each is made when it is asked for. Workers are forked, so they share the recordings."""
+    gc.collect()  # a worker would hang for ever on freeing an old decoder, whose threads it does not inherit
     dataset: Any = items
     context = "fork" if workers else None
     for made in DataLoader(dataset, None, collate_fn=partial(_tried, make), num_workers=workers, multiprocessing_context=context):
