@@ -9,11 +9,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from statistics import median
-from typing import TypeVar
 
 from engine import Event, Scene, Settings
-
-Result = TypeVar("Result")
 
 SOUNDS = ("a dog barking", "a rooster crowing", "knocking on a door", "a cat meowing", "footsteps")
 
@@ -29,7 +26,7 @@ def speed(model: str, settings: Settings, seconds: float, repeats: int) -> dict[
     return in_fresh_process(_measure, model, settings, seconds, repeats)
 
 
-def in_fresh_process(function: Callable[..., Result], *arguments: object) -> Result:
+def in_fresh_process[Result](function: Callable[..., Result], *arguments: object) -> Result:
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
         return fresh.submit(function, *arguments).result()
 

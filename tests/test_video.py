@@ -16,7 +16,8 @@ FRAMES, FLASH = 30, 12
 def make_video(path, codec="libx264", rate=NTSC, first=0, timecode=None, rotation=0, sound=False, tag=None):
     """Black, but for one white frame. `first` is the number of its first frame on the file's clock."""
     with av.open(path, "w") as file:
-        picture = file.add_stream(codec, rate, width=64, height=48, options={"x265-params": "log-level=none"})
+        options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        picture = file.add_stream(codec, rate, width=64, height=48, options=options)
         picture.pix_fmt = "yuv422p10le" if codec == "prores_ks" else "yuv420p"
         if tag:
             picture.codec_tag = tag
@@ -109,6 +110,14 @@ def test_the_tag_that_players_go_by_is_kept(tmp_path, codec, tag):
     pop_at_the_flash().save_video(make_video(tmp_path / "a.mov", codec, tag=tag), tmp_path / "b.mov")
     with av.open(tmp_path / "b.mov") as file:
         assert file.streams.video[0].codec_tag == tag
+
+
+def test_a_tag_that_is_not_utf8_is_kept_and_is_no_timecode(tmp_path):
+    source = make_video(tmp_path / "a.mkv", timecode="cafe noir")
+    source.write_bytes(source.read_bytes().replace(b"cafe noir", b"caf\xe9 noir"))
+    assert read_video(source).start is None
+    pop_at_the_flash().save_video(source, tmp_path / "b.mkv")
+    assert b"caf\xe9 noir" in (tmp_path / "b.mkv").read_bytes()
 
 
 def test_sound_past_the_picture_is_kept_with_a_note(tmp_path):

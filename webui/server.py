@@ -36,7 +36,6 @@ from webui.models import Models
 from webui.routes import ASSETS, page_routes
 from webui.sealing import SealInputs, unsealed
 from webui.shelf import Gone, Shelf
-from webui.zerogpu import zerogpu_models
 
 STATIC = Path(__file__).parent / "static"
 QUEUE_POLL = 0.02  # seconds; at Gradio's own 0.001 an idle server keeps a twentieth of a core busy
@@ -85,7 +84,11 @@ def start(
 
 
 def _load(model: str | None) -> Models:
-    return zerogpu_models(model) if is_zero_gpu_space() else Models(Engine(model))
+    if not is_zero_gpu_space():
+        return Models(Engine(model))
+    from webui.zerogpu import zerogpu_models  # `spaces` is not installed everywhere
+
+    return zerogpu_models(model)
 
 
 def _warm_up(engine: Engine) -> None:

@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar, TypeVarTuple
 
 from anyio import CapacityLimiter, Semaphore, to_thread
 from fastapi import HTTPException, Request
 
 from webui.limits import LIMITS
 from webui.visitors import TOO_MANY, has_too_many
-
-Arguments = TypeVarTuple("Arguments")
-Result = TypeVar("Result")
 
 
 class Workers:
@@ -21,7 +17,9 @@ class Workers:
         self._threads = CapacityLimiter(at_once)  # its own, so that the light routes never run short
         self._present: dict[int, Request] = {}  # waiting or being served
 
-    async def run(self, request: Request, work: Callable[[*Arguments], Result], *arguments: *Arguments) -> Result:
+    async def run[*Arguments, Result](
+        self, request: Request, work: Callable[[*Arguments], Result], *arguments: *Arguments
+    ) -> Result:
         """The request's body must have been read."""
         if len(self._present) >= self._at_once + LIMITS.queue:
             raise HTTPException(503, "The server is busy. Try again in a moment.")

@@ -28,7 +28,7 @@ def open_media(path: Path, formats: str | None = None) -> Iterator[av.container.
     with file:
         if not file.peek(1):
             raise EOFError
-        with av.open(file, "r", container_options=options, metadata_errors="replace") as container:
+        with av.open(file, "r", container_options=options) as container:
             yield container
 
 

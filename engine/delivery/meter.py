@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import av
+import av.filter
 import numpy as np
 
 from engine.audio.read import open_media

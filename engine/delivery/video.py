@@ -51,9 +51,10 @@ def read_video(path: str | Path) -> Video:
     """Every packet is read, but none decoded: a header may give no length, or the sound's, or that of a file since cut short."""
     path = Path(path)
     with _opened(path) as (container, picture):
-        rate, tick = picture.guessed_rate or picture.average_rate, picture.time_base
-        if not rate or not tick:
+        stated, tick = picture.guessed_rate or picture.average_rate, picture.time_base
+        if not stated or not tick:
             raise CuelineError(f"{path.name} has no frame rate.")
+        rate = Fraction(stated.numerator, stated.denominator)
         end = max((_end_of(packet, 1 / rate / tick) for packet in container.demux(picture) if packet.size), default=0)
         offset = (picture.start_time or 0) * tick
         duration, promised = end * tick - offset, (picture.duration or 0) * tick

@@ -7,17 +7,14 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 from engine.files import replacing
 from engine.scene import Event, Scene
 
-Styled = TypeVar("Styled", Scene, Event)
-
 _PREFIX = "cueline-unpacked-"
 
 
-def with_reference(owner: Styled, move: Callable[[Path], Path | str]) -> Styled:
+def with_reference[Styled: (Scene, Event)](owner: Styled, move: Callable[[Path], Path | str]) -> Styled:
     if owner.reference is None:
         return owner
     return owner.model_copy(update={"reference": owner.reference.model_copy(update={"file": Path(move(owner.reference.file))})})

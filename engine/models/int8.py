@@ -6,7 +6,7 @@ import copy
 import math
 from collections.abc import Callable, Collection
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -17,8 +17,6 @@ from torch.overrides import TorchFunctionMode
 # Without VNNI the processor adds two products in 16 bits, which overflow if two neighbouring weights are both large.
 LARGEST_PAIR = 254 if torch.cpu._is_vnni_supported() else 160
 MIXED = 32  # inputs that are rotated together
-
-Network = TypeVar("Network", bound=nn.Module)
 
 
 def is_fast(device: torch.device) -> bool:
@@ -65,7 +63,7 @@ def _rotation(size: int) -> Tensor:
         return torch.from_numpy(hadamard(size) / size**0.5).float()
 
 
-def quantised(network: Network, names: Collection[str]) -> Network:
+def quantised[Network: nn.Module](network: Network, names: Collection[str]) -> Network:
     """A twin in which the linear layers with these names are in int8. It shares all else with `network`."""
     twin = copy.copy(network)
     twin._modules = {
@@ -77,7 +75,7 @@ def quantised(network: Network, names: Collection[str]) -> Network:
     return twin
 
 
-def error_ratio(run: Callable[[Network], Tensor], exact: Network, rough: Network) -> float:
+def error_ratio[Network: nn.Module](run: Callable[[Network], Tensor], exact: Network, rough: Network) -> float:
     """How many times further from float32 the result of `rough` is than that of `exact` would be in bfloat16."""
     expected = run(exact)
     with _AsBFloat16():

@@ -5,17 +5,14 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from torch.utils.data import DataLoader
 
 from engine.errors import CuelineError
 
-Item = TypeVar("Item")
-Made = TypeVar("Made")
 
-
-def made_ahead(make: Callable[[Item], Made], items: Sequence[Item], workers: int) -> Iterator[Made]:
+def made_ahead[Item, Made](make: Callable[[Item], Made], items: Sequence[Item], workers: int) -> Iterator[Made]:
     """In order. With no workers, each is made when it is asked for. Workers are forked, so they share the recordings."""
     gc.collect()  # a worker would hang for ever on freeing an old decoder, whose threads it does not inherit
     dataset: Any = items
@@ -26,7 +23,7 @@ def made_ahead(make: Callable[[Item], Made], items: Sequence[Item], workers: int
         yield made
 
 
-def _tried(make: Callable[[Any], Made], item: object) -> Made | CuelineError:
+def _tried[Made](make: Callable[[Any], Made], item: object) -> Made | CuelineError:
     """The loader would bury a message for the user in a traceback."""
     try:
         return make(item)

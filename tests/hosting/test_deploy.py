@@ -1,10 +1,12 @@
 """The repository as a Space, and the command that sends it."""
 
 import subprocess
+import tomllib
 from pathlib import Path
 
 import yaml
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from tests.mock_hub import mock_hub
 
@@ -17,6 +19,8 @@ def test_the_front_matter_agrees_with_the_requirements():
     needs = {need.name: need.specifier for need in map(Requirement, lines)}
     assert card["sdk_version"] in needs["gradio"]
     assert "2.11.0" in needs["torch"]  # one that ZeroGPU lists
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert card["python_version"] in SpecifierSet(project["requires-python"])
     assert (ROOT / card["app_file"]).is_file()
 
 

@@ -1,5 +1,6 @@
 """app.py under the real `spaces` package, with a stand-in for its scheduler. Every render is in a newly forked worker."""
 
+import importlib
 import pickle
 import sys
 from pathlib import Path
@@ -12,8 +13,10 @@ from gradio_client.exceptions import AppError
 from engine import CuelineError, Engine, Scene
 from scripts.space_stand_in import TOKEN, zerogpu_space
 from tests.hosting.conftest import samples_of
-from webui import zerogpu
 from webui.routes import ASSETS
+
+pytest.importorskip("spaces", reason="it has no release for Python 3.15")
+zerogpu = importlib.import_module("webui.zerogpu")
 
 TEXT = "a dog barking at 0.2s-0.8s and rain at 0s-1s"
 DOG = ASSETS / "references" / "dog.flac"

@@ -14,7 +14,7 @@ from pydantic_core import to_json
 from engine.errors import CuelineError
 from engine.planning.llm.cache import ReplyCache
 from engine.planning.llm.server import BadReply, NoReply, Server
-from engine.planning.llm.tasks import Result, Task
+from engine.planning.llm.tasks import Task
 
 LONGEST_REQUEST = 2400  # characters of questions
 MOST_REQUESTS = 40  # for one plan
@@ -30,7 +30,7 @@ class Conversation:
         self._requests_left = MOST_REQUESTS
         self._may_ask = ask and server is not None
 
-    def answers(self, task: Task[Result], questions: Sequence[Any]) -> list[Result | None]:
+    def answers[Result](self, task: Task[Result], questions: Sequence[Any]) -> list[Result | None]:
         """None wherever the rules must step in."""
         keys = [_digest(task.name, question) for question in questions]
         unanswered = {key: question for key, question in zip(keys, questions, strict=True) if not self._recall(key)}
@@ -38,7 +38,7 @@ class Conversation:
             self._ask(task, batch)
         return [self._accepted(task, question, key) for key, question in zip(keys, questions, strict=True)]
 
-    def settle(self, task: Task[Result], question: Any, answer: Result) -> None:
+    def settle[Result](self, task: Task[Result], question: Any, answer: Result) -> None:
         """Caches an answer that needs no asking."""
         self._keep(_digest(task.name, question), to_json(answer).decode())
 
@@ -80,7 +80,7 @@ class Conversation:
         except CuelineError:
             self.notes["The LLM's replies could not be cached, so the same scene will ask again."] = None
 
-    def _accepted(self, task: Task[Result], question: Any, key: str) -> Result | None:
+    def _accepted[Result](self, task: Task[Result], question: Any, key: str) -> Result | None:
         if key not in self.replies:
             return None
         try:

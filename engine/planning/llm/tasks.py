@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from difflib import SequenceMatcher, get_close_matches
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -14,11 +14,9 @@ from engine.planning.unplaced import Named
 from engine.planning.words import asks_for_nothing, stems
 from engine.scene import Event
 
-Result = TypeVar("Result")
-
 
 @dataclass(frozen=True)
-class Task(Generic[Result]):
+class Task[Result]:
     name: str
     does: str  # completes "Rules were used to …"
     instructions: str
