@@ -29,7 +29,7 @@ def record(path, wave, rate=48_000, layout="mono", picture=False):
     with av.open(str(path), "w") as container:
         video = container.add_stream("mpeg4", 1, width=16, height=16) if picture else None
         stream = container.add_stream(FORMATS.get(path.suffix[1:], "aac"), rate, layout=layout)
-        frame = av.AudioFrame.from_ndarray(np.tile(wave, (stream.layout.nb_channels, 1)), "fltp", layout)
+        frame = av.AudioFrame.from_ndarray(np.tile(wave, (stream.cctx.layout.nb_channels, 1)), "fltp", layout)
         frame.rate, frame.pts = rate, 0
         container.mux(stream.encode(frame) + stream.encode(None))
         if video:

@@ -18,9 +18,9 @@ def make_video(path, codec="libx264", rate=NTSC, first=0, timecode=None, rotatio
     with av.open(path, "w") as file:
         options = {"x265-params": "log-level=none"} if codec == "libx265" else {}
         picture = file.add_stream(codec, rate, width=64, height=48, options=options)
-        picture.pix_fmt = "yuv422p10le" if codec == "prores_ks" else "yuv420p"
+        picture.cctx.pix_fmt = "yuv422p10le" if codec == "prores_ks" else "yuv420p"
         if tag:
-            picture.codec_tag = tag
+            picture.cctx.codec_tag = tag
         if rotation:
             picture.set_display_rotation(rotation)
         if timecode:
@@ -109,7 +109,7 @@ def test_rotation_and_timecode_are_kept_and_the_model_is_named(tmp_path, name, o
 def test_the_tag_that_players_go_by_is_kept(tmp_path, codec, tag):
     pop_at_the_flash().save_video(make_video(tmp_path / "a.mov", codec, tag=tag), tmp_path / "b.mov")
     with av.open(tmp_path / "b.mov") as file:
-        assert file.streams.video[0].codec_tag == tag
+        assert file.streams.video[0].cctx.codec_tag == tag
 
 
 def test_a_tag_that_is_not_utf8_is_kept_and_is_no_timecode(tmp_path):

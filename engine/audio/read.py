@@ -66,7 +66,7 @@ def _promised_seconds(container: av.container.InputContainer, size: int) -> floa
         seconds = float(stream.duration * stream.time_base)
     else:
         seconds = (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0
-    guessed_from_size = container.format.name in ("mp3", "aac") and seconds * (stream.bit_rate or 0) / 8 < 1.05 * size
+    guessed_from_size = container.format.name in ("mp3", "aac") and seconds * (stream.cctx.bit_rate or 0) / 8 < 1.05 * size
     return 0 if guessed_from_size else seconds
 
 

@@ -40,11 +40,11 @@ class Encoding:
         stream = container.add_stream(encoder, OPUS_RATE if encoder == "libopus" else self.rate, layout=layout_of(self.channels))
         assert isinstance(stream, av.AudioStream)
         if self.is_lossy:
-            stream.bit_rate = BIT_RATES[encoder][self.channels - 1]
+            stream.cctx.bit_rate = BIT_RATES[encoder][self.channels - 1]
         if encoder == "libmp3lame":
-            stream.options = {"compression_level": "7"}  # at this bit rate, its slow search for bits to save is not needed
+            stream.cctx.options = {"compression_level": "7"}  # at this bit rate, its slow search for savings is not needed
         elif encoder == "flac":
-            stream.format = "s16" if self.depth == 16 else "s32"
+            stream.cctx.format = "s16" if self.depth == 16 else "s32"
         return stream
 
     def packets(self, stream: av.AudioStream, blocks: Iterable[np.ndarray], dither_seed: int = 0) -> Iterator[av.Packet]:

@@ -45,7 +45,7 @@ def measure_file(path: Path) -> Reading:
     with open_media(path) as container:
         sound, regroup = container.streams.audio[0], av.AudioResampler("fltp", frame_size=BLOCK)
         frames = (part for frame in _then_none(container.decode(sound)) for part in regroup.resample(frame))
-        return measure((frame.to_ndarray() for frame in frames), sound.rate, sound.channels, peak=True)
+        return measure((frame.to_ndarray() for frame in frames), sound.cctx.rate, sound.cctx.channels, peak=True)
 
 
 def _then_none(frames: Iterable[av.AudioFrame]) -> Iterator[av.AudioFrame | None]:

@@ -66,7 +66,7 @@ def read_video(path: str | Path) -> Video:
             duration = frames / rate
         start = _timecode(container, rate)
         return Video(
-            float(duration), rate, start, bool(container.streams.audio), picture.codec_context.codec.canonical_name, float(offset)
+            float(duration), rate, start, bool(container.streams.audio), picture.cctx.codec.canonical_name, float(offset)
         )
 
 
@@ -84,7 +84,7 @@ def check_video(video: Path, out: Path, delivery: Delivery) -> None:
                 _copy_stream(picture, trial)
                 trial.start_encoding()
         except (ValueError, av.FFmpegError):
-            codec = picture.codec_context.codec.canonical_name
+            codec = picture.cctx.codec.canonical_name
             raise CuelineError(
                 f"A {out.suffix} file cannot hold the {codec} picture of {video.name}. Try .mov or .mkv."
             ) from None
@@ -129,7 +129,7 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
             pictures = [
                 stream for stream in container.streams.video if not stream.disposition & av.stream.Disposition.attached_pic
             ]
-            if not pictures or not pictures[0].codec_context:
+            if not pictures or not pictures[0].cctx:
                 raise CuelineError(f"{path.name} has no picture in it.")
             yield container, pictures[0]
     except (av.FFmpegError, EOFError, OSError) as error:
@@ -138,8 +138,8 @@ def _opened(path: Path) -> Iterator[tuple[av.container.InputContainer, av.VideoS
 
 def _copy_stream(picture: av.VideoStream, container: av.container.OutputContainer) -> av.VideoStream:
     copy = container.add_stream_from_template(picture, opaque=True)
-    if container.format.name in ("mp4", "mov") and picture.codec_context.name == "hevc" and picture.codec_tag == "hvc1":
-        copy.codec_tag = "hvc1"  # FFmpeg's own choice, hev1, does not play in QuickTime
+    if container.format.name in ("mp4", "mov") and picture.cctx.name == "hevc" and picture.cctx.codec_tag == "hvc1":
+        copy.cctx.codec_tag = "hvc1"  # FFmpeg's own choice, hev1, does not play in QuickTime
     return copy
 
 

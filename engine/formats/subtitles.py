@@ -37,7 +37,7 @@ def read_subtitles(text: str) -> Timeline:
                 raise CuelineError(f"line {number + 1}: Cannot read the times in {quoted(line)}.")
             lines[number] = line.replace(",", ".")
         else:
-            lines[number] = line.replace("-->", "--&gt;")
+            lines[number] = _POSITION_TAG.sub("", line).replace("-->", "--&gt;")
     if not _is_webvtt(text):  # SRT is WebVTT with numbered cues, which may hold blank lines
         lines = [line for line, ahead in pairwise([*filter(None, lines), ""]) if not (line.isdecimal() and "-->" in ahead)]
     try:
@@ -45,11 +45,7 @@ def read_subtitles(text: str) -> Timeline:
     except MalformedCaptionError as error:
         raise CuelineError(f"{error}.") from None
     cues = [
-        make_cue(
-            html.unescape(_POSITION_TAG.sub("", caption.text)),
-            caption.start_time.in_milliseconds() / 1000,
-            caption.end_time.in_milliseconds() / 1000,
-        )
+        make_cue(caption.text, caption.start_time.in_milliseconds() / 1000, caption.end_time.in_milliseconds() / 1000)
         for caption in captions
     ]
     return Timeline({"": cues})

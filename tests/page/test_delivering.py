@@ -33,10 +33,14 @@ def test_every_choice_reaches_the_file_and_stems_sum_to_the_mix(editor):
     file = editor.deliver(depth="16", rate="44100")
     with av.open(file) as container:
         sound = container.streams.audio[0]
-        assert (sound.codec.name, sound.rate, container.metadata["time_reference"]) == ("pcm_s16le", 44_100, str(3600 * 44_100))
+        assert (sound.cctx.name, sound.cctx.rate, container.metadata["time_reference"]) == (
+            "pcm_s16le",
+            44_100,
+            str(3600 * 44_100),
+        )
     assert measure_file(file).loudness == pytest.approx(-30, abs=0.2)
     with av.open(editor.deliver(format="opus")) as container:
-        assert container.streams.audio[0].codec.canonical_name == "opus"
+        assert container.streams.audio[0].cctx.codec.canonical_name == "opus"
     with ZipFile(editor.deliver("stems", depth="float")) as stems:
         mix, dog, cat = (samples_in(io.BytesIO(stems.read(f"{name}.wav")), 44_100) for name in ("mix", "dog", "cat"))
     assert dog.any() and cat.any()
