@@ -6,6 +6,7 @@ import pytest
 from bench import listening, restyling, steadiness
 from engine import Event, Reference, Scene, Settings
 from engine.audio.read import read_mono
+from engine.audio.write import write_audio
 from engine.models import mel
 from engine.models.starter import SHIPPED
 from engine.planning.planner import make_plan
@@ -102,6 +103,14 @@ def test_a_reference_draws_a_sound_towards_itself(starter, judge):
         plain, styled = (judge.similarity(judge.embed(starter.render(scene, 0).audio, starter.rate), real) for scene in scenes)
         gains.append(styled - plain)
     assert np.mean(gains) > 0.03
+
+
+def test_a_short_reference_does_not_stretch_a_shot_into_a_swell(starter, tmp_path):
+    time = np.arange(starter.rate) / starter.rate
+    shot = np.random.default_rng(0).normal(0, 0.2, len(time)) * np.exp(-6 * np.maximum(time - 0.25, 0))
+    write_audio(tmp_path / "shot.wav", shot.astype(np.float32)[None], starter.rate)
+    take = starter.render(Scene(events=[Event(text="a gunshot", start=0, end=6, reference=tmp_path / "shot.wav")]), 0)
+    assert decibels(take, 1, 1.5) < decibels(take, 0, 0.25) - 15
 
 
 @pytest.mark.parametrize("text", ["a laser blast", "a piano playing", "a heartbeat"])

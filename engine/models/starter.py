@@ -43,7 +43,7 @@ class Starter:
     steps = 8
     guidance = 6.0
     layers = 3
-    match = 0.65
+    match = 0.6
     renoises = False
     text_tokens: int | None = None
     guided_above = 0.6
@@ -92,13 +92,14 @@ class Starter:
         draw = np.random.default_rng(seeds)
         rate, traits = self._beat.rate_for(words, draw), self._traits.draw_for(words, seconds, draw)
         centre = self._melody.centre_for(words.cpu(), draw)
+        has_contour = self._knows_contours
         if like is not None:
             power = self._power_of(like)
             traits = traits.lerp(traits_of(power).to(traits), weight)
             if weight >= 0.5:
-                rate, centre = rate_of(power), centre_of(pitches_of(power))
+                rate, centre, has_contour = rate_of(power), centre_of(pitches_of(power)), False
         tune = Tune(self._melody, words.cpu(), centre, seeds) if centre else None
-        phrase = Phrase(self._phrasing, words.cpu(), seconds, seeds) if self._knows_contours and rate < FAST_BEAT else None
+        phrase = Phrase(self._phrasing, words.cpu(), seconds, seeds) if has_contour and rate < FAST_BEAT else None
         traits = traits.cpu() if self._knows_traits else torch.full((TRAITS,), torch.nan)
         return Hints(rate, traits, tune, phrase, lambda latents: pitches_of(self._power_of(latents)))
 

@@ -73,7 +73,9 @@ class SegmentDenoiser:
             if part.hints is not None and not self.guides_at(sigma):
                 own.copy_(self._model.as_bright_as(own, part.hints))
             if part.matching:
-                own.copy_(part.matching.impose(own, push[part.frames.start : part.frames.stop], sigma))
+                # Spread over a longer window, a recording's one blow would become a swell.
+                matched = own[: len(part.matching.recording)] if part.struck_once else own
+                matched.copy_(part.matching.impose(matched, push[part.frames.start :][: len(matched)], sigma))
             if part.struck_once:
                 own.copy_(self._model.dying_away(own))
             elif part.steadied_by:

@@ -14,7 +14,7 @@ SPREAD_LIMITS = (0.6, 1.6)  # on one step's scaling
 FREE_BELOW = 0.3  # the noise level under which frames are left to the model
 NEIGHBOURS, OUTLINE, OUTLINE_WEIGHT = 3, 24, 0.6  # a frame is also known by so many channels of so many frames on each side
 SOFTNESS = 0.02  # of the recording's variance
-SPARED = 1.5  # times the push of guidance; more than once, since later steps have no guidance and still pull
+SPARED = 2.0  # times the push of guidance; more than once, since later steps have no guidance and still pull
 BALANCING = 5  # Sinkhorn iterations
 
 
