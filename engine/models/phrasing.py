@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from engine.models.attention import places_in
 from engine.models.beat import HARMONICS, waves_of
-from engine.models.drawing import drawn, remembered_by
+from engine.models.drawing import drawn, on_arrays, remembered_by
 from engine.models.dynamics import LOUDEST, QUIETEST
 from engine.models.guess import meanings_of
 from engine.models.hint_rows import BEAT, CONTOUR, OVERALL, PITCH
@@ -49,13 +49,13 @@ class Phrasing(nn.Module):
         has_tune = torch.tensor([centre_of(own[:, PITCH]) > 0 for own in hints])
         rows[~has_tune[owners], PITCH] = torch.nan  # as in a render
         themes = self.themes(words, (lengths / FRAME_RATE).tolist())
-        windows = torch.cat([F.pad(own[:, CONTOUR].flatten(), (RECENT, 0)).unfold(0, RECENT + 1, 1) for own in hints]).to(themes)
+        windows = torch.cat([F.pad(own[:, CONTOUR].flatten(), (RECENT, 0)).unfold(0, RECENT + 1, 1) for own in hints])
         heard = self.settings(themes[owners], rows, ages, lengths[owners] - 1 - ages)
-        heard = heard + self.hear(windows[:, :-1]).view_as(heard)
+        heard = heard + self.past(torch.from_numpy(_cues(windows[:, :-1].numpy())).to(themes)).view_as(heard)
         remembered = remembered_by(self.memory, heard[:, 0], lengths.tolist())
         logits = self.scores(torch.cat([heard, remembered[:, None].expand_as(heard)], 2))
         changes = (STRETCH * ((windows[:, -1] - windows[:, -2]) / FINEST).asinh()).round().clamp(-REACH, REACH)
-        return F.cross_entropy(logits.flatten(0, 1), changes.long() + REACH)
+        return F.cross_entropy(logits.flatten(0, 1), changes.long().to(logits.device) + REACH)
 
     def themes(self, words: Sequence[Tensor], seconds: Sequence[float]) -> Tensor:
         meanings = meanings_of(words)
@@ -70,9 +70,11 @@ class Phrasing(nn.Module):
         given = torch.cat([torch.eye(STACK).expand(len(rows), -1, -1), waves_of(beats), slow], 2)
         return themes[:, None] + self.setting(2 * given.to(themes))
 
-    def hear(self, recent: Tensor) -> Tensor:
-        last = recent[:, -1:]
-        return self.past(torch.cat([last, torch.cat([recent, recent[:, :-1] - last], 1).div(FINEST).asinh() / 2], 1))
+
+def _cues(recent: np.ndarray) -> np.ndarray:
+    """From rows of the latest loudnesses: the last, all of them compressed, and their distances from the last."""
+    last = recent[:, -1:]
+    return np.concatenate([last, np.arcsinh(np.concatenate([recent, recent[:, :-1] - last], 1) / FINEST) / 2], 1)
 
 
 class Phrase:
@@ -81,6 +83,7 @@ class Phrase:
     def __init__(self, phrasing: Phrasing, words: Tensor, seconds: float, seeds: Sequence[int]) -> None:
         self._phrasing, self._seeds = phrasing, seeds
         self._theme = phrasing.themes([words], [seconds])
+        self._past, self._scores = on_arrays(phrasing.past), on_arrays(*phrasing.scores)
         self._recent = [0.0] * RECENT
         self._memory: Tensor | None = None
         self._contours: dict[int, list[float]] = {}
@@ -92,18 +95,19 @@ class Phrase:
         beatless[:, BEAT] = 0
         ages, left = places - whole.start, whole.stop - 1 - places
         settings = torch.stack([self._phrasing.settings(self._theme, given, ages, left) for given in (rows, beatless)], 2)
-        for frame, own in zip(frames, settings, strict=True):
+        for frame, own in zip(frames, settings.numpy(), strict=True):
             if frame not in self._contours:
                 self._contours[frame] = self._next_frame(own, draw)
         return torch.tensor([self._contours[frame] for frame in frames])
 
-    def _next_frame(self, settings: Tensor, draw: np.random.Generator) -> list[float]:
+    def _next_frame(self, settings: np.ndarray, draw: np.random.Generator) -> list[float]:
         """`settings` is (STACK, 2, width): with the sound's beat, and without."""
         for index, setting in enumerate(settings):
-            heard = setting + self._phrasing.hear(torch.tensor([self._recent]))
+            heard = setting + self._past(_cues(np.array([self._recent], np.float32)))
             if not index:
-                remembered, self._memory = self._phrasing.memory(heard[None], self._memory)
-            on_beat, beatless = self._phrasing.scores(torch.cat([heard, remembered[0]], 1)).numpy()
+                output, self._memory = self._phrasing.memory(torch.from_numpy(heard[None]), self._memory)
+                remembered = output.numpy()[0]
+            on_beat, beatless = self._scores(np.concatenate([heard, remembered], 1))
             # Guidance must not revive a change that is ruled out.
             logits = np.where(on_beat < on_beat.max() - UNLIKELY, -np.inf, on_beat + ON_THE_BEAT * (on_beat - beatless))
             change = FINEST * math.sinh((drawn(logits, UNLIKELY, draw) - REACH) / STRETCH)
