@@ -211,6 +211,19 @@ def latents(model, windows, **options):
     return torch.from_numpy(track.latents)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_both_passes_of_guidance_give_together_what_they_would_apart(model, form):
+    kept = (torch.arange(8) < 3, randn(3, 128))
+    x, style = randn(40 if form == "sub-latents" else 20, 128), randn(model.dit.config.width)
+    first, second = (
+        Pass(model, Settings(timing=form), Clip(words, [Part(range(8), words, known=kept), Part(range(10, 22), words, style)], 1))
+        for words in model.encode_text(["a dog barking", ""])
+    )
+    apart = first.velocity(x, 0.7), second.velocity(x, 0.7)
+    assert not torch.allclose(*apart, atol=1e-3)
+    torch.testing.assert_close(first.velocity_beside(second, x, 0.7), apart, atol=1e-4, rtol=0)
+
+
 def test_reference_guidance_reaches_a_continuing_sound_and_no_other(model, no_memory_tokens):
     events = [Event(text="rain", start=0, end=15), Event(text="a dog", start=15, end=17.5)]
     windows = make_plan(Scene(events=events)).windows

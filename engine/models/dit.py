@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 import torch.nn.functional as F
@@ -49,6 +49,21 @@ class Conditioning:
     known_of_row: Tensor
     valid: Tensor | None  # (rows, 1, 1); self-attention zeroes the values of the other rows
     hints: Tensor | None = None  # for the starter, a row for each frame; NaN leaves a value open
+
+    def twice(self) -> Conditioning:
+        """For two copies of the rows, end to end. The text is left as it is."""
+        rows = len(self.setting_of_row)
+        return replace(
+            self,
+            frame_rows=torch.cat([self.frame_rows, self.frame_rows + rows]),
+            memory_rows=torch.cat([self.memory_rows, self.memory_rows + rows]),
+            runs=self.runs * 2,
+            rotation=self.rotation.repeat(1, 2, 1, 1),
+            setting_of_row=self.setting_of_row.repeat(2),
+            known_of_row=self.known_of_row.repeat(2),
+            valid=None if self.valid is None else self.valid.repeat(2, 1, 1),
+            hints=None if self.hints is None else self.hints.repeat(2, 1),
+        )
 
 
 def fourier_features(x: Tensor, config: DiTConfig) -> Tensor:

@@ -61,10 +61,12 @@ class SegmentDenoiser:
         clean, push = torch.zeros_like(x), torch.zeros_like(x)
         if self._captioned:
             noisy = x[self._rows]
-            velocity = self._captioned.velocity(noisy, sigma)
-            clean[self._rows] = noisy - sigma * velocity
-            if self._uncaptioned and self.guides_at(sigma):
-                push[self._rows] = sigma * (self._guidance - 1) * (self._uncaptioned.velocity(noisy, sigma) - velocity)
+            if not (self._uncaptioned and self.guides_at(sigma)):
+                clean[self._rows] = noisy - sigma * self._captioned.velocity(noisy, sigma)
+            else:
+                velocity, unsteered = self._captioned.velocity_beside(self._uncaptioned, noisy, sigma)
+                clean[self._rows] = noisy - sigma * velocity
+                push[self._rows] = sigma * (self._guidance - 1) * (unsteered - velocity)
                 for frames in (slice(part.frames.start, part.frames.stop) for part in self._parts):
                     push[frames] = self._model.tempered(clean[frames], push[frames], sigma)
             clean[self._rows] = self._model.bounded((clean + push)[self._rows])

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import torch
 from torch import Tensor
 
 from engine.models.attention import Packing, Router
 from engine.models.context import pack_context
+from engine.models.dit import Attend, Conditioning
 from engine.models.hint_rows import open_rows
 from engine.models.model import Model
 from engine.models.precision import computing_as
@@ -94,12 +96,30 @@ class Pass:
         self._given = replace(given, hints=_hints(parts, bool(sub_latents), device))
 
     def velocity(self, x: Tensor, sigma: float) -> Tensor:
-        def attend_self(block: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
-            return self._guiding(self._hear(q, k, v), (sigma, block), q, k, v)
+        return self._run(x, sigma, self._given, partial(self._attend_self, sigma), self._attend_text)
 
+    def velocity_beside(self, twin: Pass, x: Tensor, sigma: float) -> tuple[Tensor, ...]:
+        """Its own and that of a pass which differs only in its words. One call of the DiT costs less than two."""
+
+        def attend_self(block: int, *qkv: Tensor) -> Tensor:
+            halves = zip((self, twin), *(rows.chunk(2) for rows in qkv), strict=True)
+            return torch.cat([own._attend_self(sigma, block, q, k, v) for own, q, k, v in halves])
+
+        def attend_text(block: int, queries: Tensor, *_: Tensor) -> Tensor:
+            return torch.cat([own._attend_text(block, q) for own, q in zip((self, twin), queries.chunk(2), strict=True)])
+
+        return self._run(x.repeat(2, 1), sigma, self._given.twice(), attend_self, attend_text).chunk(2)
+
+    def _run(self, x: Tensor, sigma: float, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor:
         velocity = self._quick.get(sigma, self._model.velocity)
         with computing_as(self._model.dit.project_in):
-            return velocity(x, x.new_tensor([sigma]), self._given, attend_self, lambda _, *qkv: self._read(*qkv))
+            return velocity(x, x.new_tensor([sigma]), given, attend_self, attend_text)
+
+    def _attend_self(self, sigma: float, block: int, q: Tensor, k: Tensor, v: Tensor) -> Tensor:
+        return self._guiding(self._hear(q, k, v), (sigma, block), q, k, v)
+
+    def _attend_text(self, block: int, q: Tensor, *_: Tensor) -> Tensor:
+        return self._read(q, *self._given.text[block])
 
 
 def _table(usual: Tensor, others: Sequence[tuple[range, Tensor, Tensor | None]], rows: int) -> tuple[Tensor, Tensor]:
