@@ -216,7 +216,9 @@ def test_both_passes_of_guidance_give_together_what_they_would_apart(model, form
     kept = (torch.arange(8) < 3, randn(3, 128))
     x, style = randn(40 if form == "sub-latents" else 20, 128), randn(model.dit.config.width)
     first, second = (
-        Pass(model, Settings(timing=form), Clip(words, [Part(range(8), words, known=kept), Part(range(10, 22), words, style)], 0.8))
+        Pass(
+            model, Settings(timing=form), Clip(words, [Part(range(8), words, known=kept), Part(range(10, 22), words, style)], 0.8)
+        )
         for words in model.encode_text(["a dog barking", ""])
     )
     apart = first.velocity(x, 0.7), second.velocity(x, 0.7)
