@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -56,6 +59,25 @@ def test_a_saved_file_keeps_its_length_and_level(tmp_path, ending):
     wave = read_mono(path, RATE)
     assert len(wave) == pytest.approx(len(TONE), abs=2)
     assert wave.std() == pytest.approx(TONE.std(), rel=0.06)
+
+
+FORKING = """
+import gc, os, signal, sys, pathlib
+from engine.audio.read import read_mono
+gc.disable()
+read_mono(pathlib.Path(sys.argv[1]), 8000)
+if not os.fork():
+    signal.alarm(10)
+    gc.collect()
+    os._exit(0)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_a_worker_forked_after_reading_a_file_does_not_hang(tmp_path):
+    write_audio(tmp_path / "tone.wav", TONE[None], RATE)
+    subprocess.run([sys.executable, "-c", FORKING, tmp_path / "tone.wav"], check=True)
 
 
 def test_an_unknown_format_is_refused(tmp_path):

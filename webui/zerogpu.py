@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 import math
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -31,9 +29,6 @@ FOR_A_SECOND = 0.05  # of audio, to decode and send
 SEGMENT = 60.0  # seconds of a blend that count as one clip
 
 _engines: dict[str, Engine] = {}  # a worker inherits these when it is forked; they cannot be sent to it
-
-# A worker would hang on collecting an inherited decoder, whose threads were left behind by the fork.
-os.register_at_fork(after_in_child=gc.freeze)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import math
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +17,10 @@ from engine.errors import CuelineError
 
 LONGEST_OGG_PAGE = 65_307  # bytes
 UNKNOWN_RIFF_SIZE = 0x7FFF_0000  # recorders that cannot seek back write this or more
+
+# PyAV leaves its filters to the garbage collector. A forked worker lacks their threads, and would hang on freeing them.
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=gc.freeze)
 
 
 @contextmanager

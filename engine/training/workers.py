@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -14,7 +13,6 @@ from engine.errors import CuelineError
 
 def made_ahead[Item, Made](make: Callable[[Item], Made], items: Sequence[Item], workers: int) -> Iterator[Made]:
     """In order. With no workers, each is made when it is asked for. Workers are forked, so they share the recordings."""
-    gc.collect()  # a worker would hang for ever on freeing an old decoder, whose threads it does not inherit
     dataset: Any = items
     context = "fork" if workers else None
     for made in DataLoader(dataset, None, collate_fn=partial(_tried, make), num_workers=workers, multiprocessing_context=context):
