@@ -53,12 +53,12 @@ class MelDecoder:
         previous = torch.zeros_like(free)
         for _ in range(ITERATIONS):
             consistent = mel.stft(synthesise(spectrum))[len(self._settled) :]
-            ahead = torch.view_as_real(consistent.sub(previous, alpha=MOMENTUM / (1 + MOMENTUM)))
+            ahead = consistent.sub(previous, alpha=MOMENTUM / (1 + MOMENTUM))
             previous = consistent
-            found = ahead[..., 0].square() + ahead[..., 1].square() + 1e-16
+            found = ahead.real.square().addcmul_(ahead.imag, ahead.imag)
             # Only each band's total is imposed, so the bins within it are free to form a tone or a noise.
-            gain = ((power / (found @ to_bands)) @ bank.T).sqrt()
-            torch.mul(ahead, gain[..., None], out=torch.view_as_real(free))
+            gain = ((power / (found @ to_bands + 1e-16)) @ bank.T).sqrt_()
+            torch.mul(ahead, gain, out=free)
         return spectrum
 
 

@@ -77,4 +77,10 @@ def _ceiling() -> Tensor:
 
 
 def _broadly(stacked: Tensor) -> Tensor:
-    return running_mean(stacked.unflatten(1, (mel.STACK, mel.BANDS)), BROAD).flatten(1)
+    return (stacked.unflatten(1, (mel.STACK, mel.BANDS)) @ _broadening().to(stacked)).flatten(1)
+
+
+@cache
+def _broadening() -> Tensor:
+    """As a matrix, the running mean takes a quarter of the time."""
+    return running_mean(torch.eye(mel.BANDS), BROAD)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import torch
 from torch import Tensor
@@ -108,7 +108,11 @@ class Pass:
         def attend_text(block: int, queries: Tensor, *_: Tensor) -> Tensor:
             return torch.cat([own._attend_text(block, q) for own, q in zip((self, twin), queries.chunk(2), strict=True)])
 
-        return self._run(x.repeat(2, 1), sigma, self._given.twice(), attend_self, attend_text).chunk(2)
+        return self._run(x.repeat(2, 1), sigma, self._given_twice, attend_self, attend_text).chunk(2)
+
+    @cached_property
+    def _given_twice(self) -> Conditioning:
+        return self._given.twice()
 
     def _run(self, x: Tensor, sigma: float, given: Conditioning, attend_self: Attend, attend_text: Attend) -> Tensor:
         velocity = self._quick.get(sigma, self._model.velocity)
