@@ -14,7 +14,7 @@ import torch
 import torch.nn.functional as F
 from scipy.signal import resample_poly, welch
 
-from bench.listening import SCENE_SEED, SHARED, judge, single_takes
+from bench.listening import SCENE_SEED, SHARED, alone, judge, single_takes
 from engine import Settings
 from engine.audio.read import read_mono
 from engine.models import mel
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from engine.render import Engine
 
 STRUCK = ("door knock", "gunshot", "bell")
+STRIKES = 60  # takes of each; the median of six swings twofold with the seeds
 LOOKS = 200  # a second, in an envelope
 
 ByLabel = Mapping[str, Sequence[np.ndarray]]
@@ -33,7 +34,7 @@ ByLabel = Mapping[str, Sequence[np.ndarray]]
 def realism(engine: Engine, settings: Settings) -> dict[str, float]:
     made = defaultdict(list)
     for label, audio in single_takes(engine, settings):
-        made[label].append(resample_poly(audio.mean(0), mel.RATE, engine.rate))
+        made[label].append(_as_corpus(audio, engine.rate))
     test, train = _recordings(for_training=False), _recordings(for_training=True)
     drawn = {label: Random(SCENE_SEED).sample(clips, len(made[label])) for label, clips in train.items()}
     heard_made, heard_test, heard_drawn = (
@@ -48,10 +49,14 @@ def realism(engine: Engine, settings: Settings) -> dict[str, float]:
         "median difference in that share, dB": median(highs),
     }
     for label in STRUCK:
-        ratios = np.median([_attack_and_decay(wave) for wave in made[label]], 0) / np.median(
-            [_attack_and_decay(wave) for wave in test[label]], 0
-        )
-        figures |= {f"{label}: attack, times the real one": ratios[0], f"{label}: decay, times the real one": ratios[1]}
+        takes = (engine.render(alone(label), SCENE_SEED + take, settings=settings) for take in range(STRIKES))
+        times = _median_attack_and_decay(_as_corpus(take.audio, take.rate) for take in takes)
+        for split, clips in (("test", test), ("training", train)):
+            attack, decay = times / _median_attack_and_decay(clips[label])
+            figures |= {
+                f"{label}: attack, times the {split} split's": attack,
+                f"{label}: decay, times the {split} split's": decay,
+            }
     ours, theirs = (judge().frechet(_rows(clips), _rows(heard_test)) for clips in (heard_made, heard_drawn))
     return figures | {
         "Fréchet distance, times that of real training clips": ours / theirs,
@@ -59,6 +64,10 @@ def realism(engine: Engine, settings: Settings) -> dict[str, float]:
         "likeness of two real recordings": _likeness(heard_drawn),
         "takes nearer to a training clip than 1% of test clips are, %": _replayed(made, test, train),
     }
+
+
+def _as_corpus(audio: np.ndarray, rate: int) -> np.ndarray:
+    return resample_poly(audio.mean(0), mel.RATE, rate)
 
 
 def _recordings(for_training: bool) -> dict[str, list[np.ndarray]]:
@@ -76,6 +85,10 @@ def _median(measure: Callable[[np.ndarray], float], waves: Iterable[np.ndarray])
 def _high_share(wave: np.ndarray) -> float:
     frequencies, power = welch(wave, mel.RATE, nperseg=1024)
     return float(10 * np.log10(power[frequencies >= 8000].sum() / power.sum() + 1e-12))
+
+
+def _median_attack_and_decay(waves: Iterable[np.ndarray]) -> np.ndarray:
+    return np.median([_attack_and_decay(wave) for wave in waves], 0)
 
 
 def _attack_and_decay(wave: np.ndarray) -> tuple[float, float]:
