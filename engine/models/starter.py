@@ -46,7 +46,7 @@ class Starter:
     match = 0.6
     renoises = False
     text_tokens: int | None = None
-    guided_above = 0.6
+    guided_above = 0.7
     centring = 0.55
 
     def __init__(self, folder: Path, name: str, device: torch.device, exact: bool) -> None:
