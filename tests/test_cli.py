@@ -208,3 +208,10 @@ def test_the_output_never_replaces_a_reference(tmp_path, capsys):
 def test_help_waits_for_no_heavy_library():
     check = "import sys, engine.cli; assert not {'torch', 'av', 'numpy', 'scipy'} & sys.modules.keys()"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_render_with_stable_audio_prints_its_one_line_and_no_more(shared, tmp_path):
+    arguments = ["render", "a dog barking at 0s-1s", "--model", shared / "stable-audio-3" / "tiny", "-o", tmp_path / "take.wav"]
+    program = "import sys, engine.cli; sys.exit(engine.cli.main())"
+    done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True, check=True)
+    assert len((done.stdout + done.stderr).splitlines()) == 1

@@ -21,7 +21,7 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # the process is ours, and looking for garbage among torch's modules would cost it seconds
         gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
+        atexit.register(_leave_quickly)
     parser = _Parser(prog="cueline", description="Sound that happens when you say. With no command, opens the page.")
     parser.add_argument("--model", dest="page_model", metavar="M", help="the page's model (default: $CUELINE_MODEL)")
     parser.add_argument("--host", help="the address that the page listens on (default: this machine only)")
@@ -39,6 +39,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+def _leave_quickly() -> None:
+    """Skips the last collection, unless torch has loaded Triton, which would print a page about what was left unfreed."""
+    if "triton" in sys.modules:
+        gc.unfreeze()
+    else:
+        gc.freeze()
 
 
 def _open_page(args: argparse.Namespace) -> None:
